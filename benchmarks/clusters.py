@@ -10,10 +10,10 @@ from pathlib import Path
 from benchmarks.inputs import records
 from benchmarks.label_quality import f1, predicted
 from benchmarks.measure import CORPORA, report, rubrika
-from classify.clusters import MIN_ARTICLES
-from classify.methods import METHODS
-from rubrika.labels.topic_map import read_topic_map_file, write_topic_map_file
-from storage.examples import map_keywords
+from rubrika.api.labels.topic_map import read_topic_map_file, write_topic_map_file
+from rubrika.classify.keywords.clusters import MIN_ARTICLES
+from rubrika.classify.methods import METHODS
+from rubrika.storage.topics.examples import map_keywords
 
 
 def shuffled(clusters: dict[str, str], sizes: Counter[str], seed: int) -> dict[str, str]:

@@ -13,9 +13,9 @@ import click
 import rubrika
 from benchmarks import measure
 from benchmarks.inputs import records
-from storage.article import Article
-from storage.database import open_store
-from storage.ingest import ingest_batches
+from rubrika.storage.articles.ingest import ingest_batches
+from rubrika.storage.articles.record import Article
+from rubrika.storage.database import open_store
 
 LANGUAGES = {"ctdc": "cs", "pirati": "cs", "sanad": "ar", "ant": "ar"}
 

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from benchmarks.measure import SHARED, report
-from crawler.extract import extract_page
-from crawler.page_rules import PageRules
+from rubrika.crawler.extract import extract_page
+from rubrika.crawler.page_rules import PageRules
 
 SETS = ("scrapinghub", "fundus", "arabic")
 

@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 from benchmarks.inputs import recombined
 from benchmarks.measure import CORPORA, Cost, in_turns, python, report, rubrika
-from classify.methods import METHODS
+from rubrika.classify.methods import METHODS
 
 COLD_SECONDS = 10
 

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from benchmarks.inputs import records
-from classify.features import Features, Recipe
-from classify.vocabulary import Vocabulary
-from textprep.stems import word_rules
+from rubrika.classify.features import Features, Recipe
+from rubrika.classify.vocabulary import Vocabulary
+from rubrika.text.stems import word_rules
 
 
 class Matrices(NamedTuple):

@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.measure import report
 from benchmarks.papers import Matrices, matrices, plot_path
-from classify.features import Recipe
-from classify.naive_bayes import NaiveBayes
+from rubrika.classify.features import Recipe
+from rubrika.classify.methods.naive_bayes import NaiveBayes
 
 CORPORA = {"ctdc": "cs", "pirati": "cs", "sanad": "ar", "ant": "ar"}
 LAMBDAS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.measure import report
 from benchmarks.papers import Matrices, matrices, plot_path
-from classify.triggers import FORMULAS, Triggers
+from rubrika.classify.methods.triggers import FORMULAS, Triggers
 
 TRIGGERS = {100: (20, 40, 60, 80), 200: (20, 40, 80, 120, 160), 300: (20, 40, 80, 160, 200, 250)}
 # The figures that the paper's text gives, on Alwatan.

@@ -15,12 +15,12 @@ import click
 import rubrika
 from benchmarks.inputs import records
 from benchmarks.measure import report
-from corpus.formats import text
-from corpus.manifest import Corpus
-from corpus.ngrams import END, TrigramModel
-from corpus.perplexity import compare, known_probabilities, perplexity_of
-from corpus.vocabulary import Vocabulary
-from rubrika.exporting import Exported
+from rubrika.api.exporting import Exported
+from rubrika.exports.formats import text
+from rubrika.exports.manifest import Corpus
+from rubrika.ngrams.kneser_ney import END, TrigramModel
+from rubrika.ngrams.perplexity import compare, known_probabilities, perplexity_of
+from rubrika.ngrams.vocabulary import Vocabulary
 
 CORPORA = {"sanad": ("ar", 15), "ctdc": ("cs", 10)}
 """Language, and the target for the mean fall in per cent."""

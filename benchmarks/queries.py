@@ -14,7 +14,7 @@ import click
 import rubrika
 from benchmarks import measure
 from benchmarks.inputs import recombined
-from benchmarks.postgres import PostgreSQL
+from tests.postgres import PostgreSQL
 
 YEAR = {"since": date(2019, 3, 10), "until": date(2020, 3, 9)}
 CASES: dict[str, Callable[..., Any]] = {

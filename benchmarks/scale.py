@@ -16,7 +16,7 @@ import psycopg
 
 from benchmarks.inputs import recombined
 from benchmarks.measure import Cost, python, report, rubrika
-from benchmarks.postgres import PostgreSQL
+from tests.postgres import PostgreSQL
 
 # In the order in which they run: a command, and the same through the API.
 MAIN_PATH = {

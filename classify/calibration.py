@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from classify import logistic
-from classify.candidates import SIGNS, Candidates, candidates, profiles
-from classify.scored import HeldOut, Scored
-from classify.scores import calibration_error
+from rubrika.classify import logistic
+from rubrika.classify.candidates import SIGNS, Candidates, candidates, profiles
+from rubrika.classify.scored import HeldOut, Scored
+from rubrika.classify.scores import calibration_error
 
 _ANCHORS = 64
 _MIXING_RIDGE = 10

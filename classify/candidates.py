@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from classify.scored import Scored
+from rubrika.classify.scored import Scored
 
 SIGNS = ("gap", "z gap", "z", "score", "rank", "topic size", "length", "mixed", "mixed gap", "mention")
 """A gap is the lead over the best other topic; z is the score standardised within the article."""

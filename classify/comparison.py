@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from classify.calibration import Calibration
-from classify.folds import Examples, hold_out
-from classify.lanes import LANES
-from classify.linear import Linear
-from classify.scored import HeldOut
+from rubrika.classify.calibration import Calibration
+from rubrika.classify.folds import Examples, hold_out
+from rubrika.classify.methods.lanes import LANES
+from rubrika.classify.methods.linear import Linear
+from rubrika.classify.scored import HeldOut
 
 RIVAL = "linear"
 

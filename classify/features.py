@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from textprep.kernels import kernel
-from textprep.words import Tokens
+from rubrika.text.kernels import kernel
+from rubrika.text.words import Tokens
 
 # An opening term or a pair that only one article has says nothing about the next.
 _MIN_ARTICLES = 2

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from classify.features import Features
-from classify.methods import Method
-from classify.scored import HeldOut, score
+from rubrika.classify.features import Features
+from rubrika.classify.methods import Method
+from rubrika.classify.scored import HeldOut, score
 
 # Held-out articles that calibration needs: some for each topic, within bounds, and scores that fit in memory.
 _A_TOPIC, _FEWEST, _MOST, _MOST_SCORES = 300, 4000, 12_000, 40_000_000

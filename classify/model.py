@@ -8,17 +8,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from classify import packing
-from classify.calibration import Calibration, choose
-from classify.features import Features, Recipe
-from classify.folds import Examples
-from classify.methods import Scorer, method_named
-from classify.scored import name_terms, score
-from classify.training import MAX_TOPICS, TooFewLabels, learn, learnable, truth_of
-from classify.vocabulary import Vocabulary
-from textprep.errors import UsageError
-from textprep.stems import WordRules, word_rules
-from textprep.words import Texts, Tokens, split_words
+from rubrika.classify import packing
+from rubrika.classify.calibration import Calibration, choose
+from rubrika.classify.features import Features, Recipe
+from rubrika.classify.folds import Examples
+from rubrika.classify.methods import Scorer, method_named
+from rubrika.classify.scored import name_terms, score
+from rubrika.classify.training import MAX_TOPICS, TooFewLabels, learn, learnable, truth_of
+from rubrika.classify.vocabulary import Vocabulary
+from rubrika.errors import UsageError
+from rubrika.text.stems import WordRules, word_rules
+from rubrika.text.words import Texts, Tokens, split_words
 
 __all__ = ["MAX_TOPICS", "Labels", "Model", "TooFewLabels", "train"]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from textprep.errors import RubrikaError
+from rubrika.errors import RubrikaError
 
 FORMAT = 1
 """Rises with any change that would make a stored model answer differently."""

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from classify.methods import Scorer
-from textprep.words import Tokens
+from rubrika.classify.methods import Scorer
+from rubrika.text.words import Tokens
 
 _ARTICLES_AT_ONCE = 500
 

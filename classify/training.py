@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from classify.calibration import Calibration
-from classify.comparison import RIVAL, compare, rival_scores
-from classify.folds import Examples, folds, hold_out
-from classify.methods import Method, Scorer
-from classify.threads import in_threads
-from textprep.errors import RubrikaError
+from rubrika.classify.calibration import Calibration
+from rubrika.classify.comparison import RIVAL, compare, rival_scores
+from rubrika.classify.folds import Examples, folds, hold_out
+from rubrika.classify.methods import Method, Scorer
+from rubrika.classify.threads import in_threads
+from rubrika.errors import RubrikaError
 
 MIN_ARTICLES = 10
 MAX_TOPICS = 20_000

@@ -9,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from classify.threads import in_threads
-from textprep.kernels import kernel
-from textprep.stems import WordRules
-from textprep.words import Lexicon, Scanned, Texts, Tokens, scan
+from rubrika.classify.threads import in_threads
+from rubrika.text.kernels import kernel
+from rubrika.text.stems import WordRules
+from rubrika.text.words import Lexicon, Scanned, Texts, Tokens, scan
 
 # The scan of a batch stays in the processor's cache.
 _BATCH_BYTES = 1 << 20

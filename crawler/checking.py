@@ -4,16 +4,16 @@ import json
 from collections import deque
 from typing import Any
 
-from crawler.extract.drafting import draft_rules
-from crawler.findings import Checked, CheckedPage, Part
-from crawler.frontier import Frontier
-from crawler.site_crawl import admit, plan
-from crawler.visit import Visit
-from crawler.walks.exploring import Exploring
-from crawler.walks.ids import IdWalk
-from crawler.walks.sitemaps import Sitemaps
-from crawler.walks.walk import Walk
-from textprep.errors import RubrikaError
+from rubrika.crawler.extract.selectors.drafting import draft_rules
+from rubrika.crawler.findings import Checked, CheckedPage, Part
+from rubrika.crawler.frontier import Frontier
+from rubrika.crawler.site_crawl import admit, plan
+from rubrika.crawler.visit import Visit
+from rubrika.crawler.walks.exploring import Exploring
+from rubrika.crawler.walks.ids import IdWalk
+from rubrika.crawler.walks.sitemaps import Sitemaps
+from rubrika.crawler.walks.walk import Walk
+from rubrika.errors import RubrikaError
 
 _ARTICLES_IN_ALL = 4
 _TRIES_A_PART = 8

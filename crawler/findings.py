@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from storage.article import Article
+from rubrika.storage.articles.record import Article
 
 
 @dataclass

@@ -11,17 +11,17 @@ from typing import Never
 from sqlalchemy import Connection
 from tqdm import tqdm
 
-from crawler.health import BARREN_IN_A_ROW, FAILURES_IN_A_ROW, Health
-from crawler.naming import named_again
-from crawler.store_thread import StoreThread
-from crawler.visit import Visit, Visitor
-from storage import queue
-from storage.article import Article
-from storage.ingest import ingest
-from storage.pages import keep_apart, keep_pages
-from storage.queue import Page, Scope
-from storage.runs import Run, bury_dead, save_run
-from textprep.errors import RubrikaError
+from rubrika.crawler.health import BARREN_IN_A_ROW, FAILURES_IN_A_ROW, Health
+from rubrika.crawler.naming import named_again
+from rubrika.crawler.store_thread import StoreThread
+from rubrika.crawler.visit import Visit, Visitor
+from rubrika.errors import RubrikaError
+from rubrika.storage.articles.ingest import ingest
+from rubrika.storage.articles.record import Article
+from rubrika.storage.queue import pages as queue
+from rubrika.storage.queue.bodies import keep_apart, keep_pages
+from rubrika.storage.queue.pages import Page, Scope
+from rubrika.storage.queue.runs import Run, bury_dead, save_run
 
 _WINDOW = 160
 _PACED_WINDOW_SECONDS = 4

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from crawler.extract.extraction import TDM_RESERVED
-from crawler.extract.generic import LISTING
-from crawler.profile import Profile
-from crawler.visit import NOT_HTML, OUTSIDE, Visit
+from rubrika.crawler.extract.extraction import TDM_RESERVED
+from rubrika.crawler.extract.generic.article import LISTING
+from rubrika.crawler.profile import Profile
+from rubrika.crawler.visit import NOT_HTML, OUTSIDE, Visit
 
 ALARM = 3.0
 """So many new pages without an article, over runs that found none, are a failure."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
-from crawler.fetch.errors import FetchError
+from rubrika.crawler.fetch.errors import FetchError
 
 # sitemaps.org allows 50 MiB and 50,000 addresses; some sites go past both.
 MAX_LISTING_BYTES = 64 << 20

@@ -4,8 +4,8 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from crawler.site import Site
-from storage.queue import RECENT, Page, Role
+from rubrika.crawler.site import Site
+from rubrika.storage.queue.pages import RECENT, Page, Role
 
 BACKLOG = 0
 """The rank of a page of unknown age. One with a time has minus its Unix time."""

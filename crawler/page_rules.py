@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import turbohtml
 from msgspec import Struct
 
-from textprep.detection import language_code
+from rubrika.text.detection import language_code
 
 _ATTRIBUTE = re.compile(r"(.*?)\s*::attr\(\s*([^()\s]+)\s*\)\s*", re.S)
 

@@ -13,11 +13,11 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from crawler.hosts import host_of
-from crawler.page_rules import PageRules
-from storage.runs import last_site
-from textprep.errors import UsageError
-from textprep.toml_files import read_toml
+from rubrika.crawler.hosts import host_of
+from rubrika.crawler.page_rules import PageRules
+from rubrika.errors import UsageError
+from rubrika.storage.queue.runs import last_site
+from rubrika.text.toml_files import read_toml
 
 BUILT_IN = Path(__file__).parent / "sites"
 

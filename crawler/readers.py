@@ -13,10 +13,10 @@ from asyncio.subprocess import PIPE, Process
 from collections import deque
 from typing import Any
 
-from crawler.extract import Extracted
-from crawler.page_rules import PageRules
-from crawler.reading import read_page
-from storage.pages import StoredPage
+from rubrika.crawler.extract import Extracted
+from rubrika.crawler.page_rules import PageRules
+from rubrika.crawler.reading import read_page
+from rubrika.storage.queue.bodies import StoredPage
 
 # A worker takes about a CPU-second to start, so extraction must first have cost a few.
 _TRIAL_SECONDS = 3.0

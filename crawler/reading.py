@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from crawler.extract import Extracted, extract_page
-from crawler.page_rules import PageRules
-from storage.pages import StoredPage
+from rubrika.crawler.extract import Extracted, extract_page
+from rubrika.crawler.page_rules import PageRules
+from rubrika.storage.queue.bodies import StoredPage
 
 
 def read_page(

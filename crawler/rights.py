@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from crawler.fetch.errors import FetchError
-from crawler.fetch.fetcher import Fetcher
-from crawler.fetch.robots import Robots
-from textprep.errors import RubrikaError
+from rubrika.crawler.fetch.errors import FetchError
+from rubrika.crawler.fetch.fetcher import Fetcher
+from rubrika.crawler.fetch.robots import Robots
+from rubrika.errors import RubrikaError
 
 STATEMENTS = ("research", "licensed")
 TDMREP = "/.well-known/tdmrep.json"

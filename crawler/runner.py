@@ -16,19 +16,20 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 from tqdm import tqdm
 
-from crawler.fetch.fetcher import Fetcher
-from crawler.fetch.pace import Pace
-from crawler.fetch.robots import PRODUCT
-from crawler.frontier import Frontier
-from crawler.readers import Readers
-from crawler.site import Site
-from crawler.spider import SiteSpider, download, settings
-from crawler.store_thread import StoreThread
-from crawler.visit import Visitor
-from storage import crawl_state, queue
-from storage.database import Store
-from storage.runs import Run, save_run, start_run, take_seat, touch_runs
-from textprep.errors import RubrikaError
+from rubrika.crawler.fetch.fetcher import Fetcher
+from rubrika.crawler.fetch.pace import Pace
+from rubrika.crawler.fetch.robots import PRODUCT
+from rubrika.crawler.frontier import Frontier
+from rubrika.crawler.readers import Readers
+from rubrika.crawler.site import Site
+from rubrika.crawler.spider import SiteSpider, download, settings
+from rubrika.crawler.store_thread import StoreThread
+from rubrika.crawler.visit import Visitor
+from rubrika.errors import RubrikaError
+from rubrika.storage.database import Store
+from rubrika.storage.queue import pages as queue
+from rubrika.storage.queue import site_state as crawl_state
+from rubrika.storage.queue.runs import Run, save_run, start_run, take_seat, touch_runs
 
 _STOP_SECONDS = 4
 _HEARTBEAT_SECONDS = 30

@@ -5,9 +5,9 @@ from urllib.parse import urljoin, urlsplit
 
 from w3lib.url import safe_url_string
 
-from crawler.extract.addresses import id_in, path_of
-from crawler.hosts import ascii_name, host_of, origin_of
-from crawler.profile import Profile
+from rubrika.crawler.extract.addresses import id_in, path_of
+from rubrika.crawler.hosts import ascii_name, host_of, origin_of
+from rubrika.crawler.profile import Profile
 
 WAYBACK = "https://web.archive.org"
 MAX_URL_CHARACTERS = 2000

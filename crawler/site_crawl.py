@@ -3,22 +3,23 @@
 from sqlalchemy import Connection
 from xxhash import xxh3_64_hexdigest
 
-from crawler.fetch.errors import FetchError
-from crawler.fetch.robots import Robots
-from crawler.frontier import Frontier
-from crawler.hosts import host_of
-from crawler.rights import find_reservation, locate_now, refusal
-from crawler.verdict import judge
-from crawler.walks.days import Days
-from crawler.walks.exploring import Exploring
-from crawler.walks.ids import IdWalk
-from crawler.walks.paged import Paged
-from crawler.walks.sitemaps import Sitemaps
-from crawler.walks.walk import Walk, announce
-from crawler.walks.wayback import Wayback
-from storage import crawl_state, queue
-from storage.runs import bury_dead
-from textprep.errors import RubrikaError
+from rubrika.crawler.fetch.errors import FetchError
+from rubrika.crawler.fetch.robots import Robots
+from rubrika.crawler.frontier import Frontier
+from rubrika.crawler.hosts import host_of
+from rubrika.crawler.rights import find_reservation, locate_now, refusal
+from rubrika.crawler.verdict import judge
+from rubrika.crawler.walks.days import Days
+from rubrika.crawler.walks.exploring import Exploring
+from rubrika.crawler.walks.ids import IdWalk
+from rubrika.crawler.walks.paged import Paged
+from rubrika.crawler.walks.sitemaps import Sitemaps
+from rubrika.crawler.walks.walk import Walk, announce
+from rubrika.crawler.walks.wayback import Wayback
+from rubrika.errors import RubrikaError
+from rubrika.storage.queue import pages as queue
+from rubrika.storage.queue import site_state as crawl_state
+from rubrika.storage.queue.runs import bury_dead
 
 
 async def crawl_site(frontier: Frontier) -> None:

@@ -10,10 +10,10 @@ from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
 from scrapy.http import Response
 from scrapy.spidermiddlewares.referer import RefererMiddleware
 
-from crawler.fetch import middlewares
-from crawler.fetch.download import Downloads
-from crawler.fetch.fetcher import Fetcher
-from crawler.site import Site
+from rubrika.crawler.fetch import middlewares
+from rubrika.crawler.fetch.download import Downloads
+from rubrika.crawler.fetch.fetcher import Fetcher
+from rubrika.crawler.site import Site
 
 MAX_REDIRECTS = 10
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
-from storage.database import Store
+from rubrika.storage.database import Store
 
 T = TypeVar("T")
 

@@ -5,13 +5,14 @@ from collections import Counter
 
 from sqlalchemy import Connection
 
-from crawler.extract.extraction import TDM_RESERVED
-from crawler.frontier import Frontier
-from crawler.health import ALARM, BARREN_IN_A_ROW
-from crawler.walks.ids import IdWalk
-from crawler.walks.walk import Walk
-from storage import crawl_state, queue
-from textprep.errors import RubrikaError
+from rubrika.crawler.extract.extraction import TDM_RESERVED
+from rubrika.crawler.frontier import Frontier
+from rubrika.crawler.health import ALARM, BARREN_IN_A_ROW
+from rubrika.crawler.walks.ids import IdWalk
+from rubrika.crawler.walks.walk import Walk
+from rubrika.errors import RubrikaError
+from rubrika.storage.queue import pages as queue
+from rubrika.storage.queue import site_state as crawl_state
 
 log = logging.getLogger("rubrika.crawl")
 

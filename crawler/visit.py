@@ -7,18 +7,18 @@ from typing import Literal
 
 from scrapy.http import Response
 
-from crawler.extract import Extracted
-from crawler.extract.extraction import TDM_RESERVED
-from crawler.extract.generic import LISTING
-from crawler.fetch.errors import FetchError
-from crawler.fetch.fetcher import Fetcher
-from crawler.fetch.middlewares import FORBIDDEN, header
-from crawler.fetch.robots import Robots
-from crawler.naming import name_page, rank_at
-from crawler.readers import Readers
-from storage.article import Article
-from storage.pages import StoredPage, pack
-from storage.queue import Page, Scope, State
+from rubrika.crawler.extract import Extracted
+from rubrika.crawler.extract.extraction import TDM_RESERVED
+from rubrika.crawler.extract.generic.article import LISTING
+from rubrika.crawler.fetch.errors import FetchError
+from rubrika.crawler.fetch.fetcher import Fetcher
+from rubrika.crawler.fetch.middlewares import FORBIDDEN, header
+from rubrika.crawler.fetch.robots import Robots
+from rubrika.crawler.naming import name_page, rank_at
+from rubrika.crawler.readers import Readers
+from rubrika.storage.articles.record import Article
+from rubrika.storage.queue.bodies import StoredPage, pack
+from rubrika.storage.queue.pages import Page, Scope, State
 
 EXCLUDED = "excluded by the profile"
 NOT_HTML = "not HTML"

@@ -1,5 +1,9 @@
-"""The errors of the Python API."""
+"""The errors that users see. They live in the lowest package so that every other one can raise them."""
 
-from textprep.errors import RubrikaError, UsageError
 
-__all__ = ["RubrikaError", "UsageError"]
+class RubrikaError(Exception):
+    """A failure whose one-line message names the cause and what to do about it."""
+
+
+class UsageError(RubrikaError, ValueError):
+    """An option or argument that cannot be right, whatever the store holds."""

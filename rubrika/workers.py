@@ -13,7 +13,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, Literal, TypeAlias
 
-from textprep.errors import RubrikaError
+from rubrika.errors import RubrikaError
 
 Mapper: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 """Works like `map`: lazy, and in order. The function and the batches must pickle."""

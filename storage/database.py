@@ -12,10 +12,10 @@ from typing import Any, TypeAlias
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError, OperationalError
 
-from storage.failures import explain_failure
-from storage.location import parse_location, public_name
-from storage.migrate import HEAD, schema_version, upgrade
-from textprep.errors import RubrikaError
+from rubrika.errors import RubrikaError
+from rubrika.storage.failures import explain_failure
+from rubrika.storage.location import parse_location, public_name
+from rubrika.storage.migrate import HEAD, schema_version, upgrade
 
 _WRITE_LOCK = 0x5275627269_6B61
 _BUSY_SECONDS = 600

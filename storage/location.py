@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-from textprep.errors import UsageError
+from rubrika.errors import UsageError
 
 _FORM = "postgresql://user:password@host/name"
 # A mistyped URL or libpq's `host=... password=...` must not become a file's name, which messages show.

@@ -7,7 +7,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy import func, select
 from xxhash import xxh3_64_intdigest
 
-from storage.database import Store
+from rubrika.storage.database import Store
 
 
 @contextmanager

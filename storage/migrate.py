@@ -4,14 +4,14 @@ from pathlib import Path
 
 from sqlalchemy import Connection, inspect
 
-from textprep.errors import RubrikaError
+from rubrika.errors import RubrikaError
 
 # Stated here so that opening a current store need not import Alembic; a test compares the two.
 HEAD = "0001"
 VERSION_TABLE = "rubrika_version"
 
-_PACKAGED = Path(__file__).parent / "migrations"
-SCRIPTS = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[1] / "alembic"
+# Beside `storage`, in a checkout and in the installed package alike.
+SCRIPTS = Path(__file__).resolve().parents[1] / "alembic"
 
 
 def schema_version(connection: Connection, name: str) -> str | None:

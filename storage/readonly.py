@@ -9,9 +9,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from storage.article import storable
-from storage.database import Store
-from textprep.errors import RubrikaError, UsageError
+from rubrika.errors import RubrikaError, UsageError
+from rubrika.storage.articles.record import storable
+from rubrika.storage.database import Store
 
 MAX_SQL_CHARACTERS = 1_000_000
 

@@ -7,9 +7,9 @@ import msgspec
 from sqlalchemy import Connection, Table, func, select
 from xxhash import xxh3_128_intdigest
 
-from storage.bulk import insert_rows
-from storage.tables import metadata
-from storage.tables.index import SEARCH_INDEX
+from rubrika.storage.bulk import insert_rows
+from rubrika.storage.tables import metadata
+from rubrika.storage.tables.index import SEARCH_INDEX
 
 # Rows may be megabytes long.
 _FETCHED_ROWS = 200

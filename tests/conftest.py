@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from benchmarks.postgres import PostgreSQL, programs
-from storage.database import open_store
+from rubrika.storage.database import open_store
+from tests.postgres import PostgreSQL, programs
 
 SHARED = Path(os.environ.get("RUBRIKA_SHARED", Path(__file__).parents[2] / "shared"))
 

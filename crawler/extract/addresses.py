@@ -3,7 +3,7 @@
 import re
 from urllib.parse import urldefrag, urljoin, urlsplit
 
-from crawler.extract.page import Page, host
+from rubrika.crawler.extract.page import Page, host
 
 _TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|msclkid|mc_[ce]id)(=|$)", re.I)
 

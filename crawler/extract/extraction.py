@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from crawler.extract.addresses import links, own_address, path_of
-from crawler.extract.fields import Fields, check_script, without_leaks
-from crawler.extract.menu import Menu
-from crawler.extract.page import Page, Rejection
-from crawler.extract.published import day_in_address
-from crawler.extract.splitter import page_lines, split_stories
-from crawler.page_rules import PageRules
-from storage.article import Article
-from textprep.detection import detect_language
+from rubrika.crawler.extract.addresses import links, own_address, path_of
+from rubrika.crawler.extract.fields import Fields, check_script, without_leaks
+from rubrika.crawler.extract.generic.published import day_in_address
+from rubrika.crawler.extract.multistory.menu import Menu
+from rubrika.crawler.extract.multistory.splitter import page_lines, split_stories
+from rubrika.crawler.extract.page import Page, Rejection
+from rubrika.crawler.page_rules import PageRules
+from rubrika.storage.articles.record import Article
+from rubrika.text.detection import detect_language
 
 TDM_RESERVED = "text and data mining is reserved"
 

@@ -4,17 +4,17 @@ import re
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-from crawler.extract.addresses import id_in, own_address, path_of
-from crawler.extract.generic import Reading
-from crawler.extract.labels import find_keywords, find_sections, section_in_address
-from crawler.extract.notices import is_stub, notice_in
-from crawler.extract.page import Page, Rejection
-from crawler.extract.picks import picked, picked_lines
-from crawler.extract.published import day_in_address, day_of, find_published
-from crawler.page_rules import PageRules
-from storage.article import Article, Kind
-from textprep.dates import parse_date
-from textprep.detection import detect_language, in_script_of
+from rubrika.crawler.extract.addresses import id_in, own_address, path_of
+from rubrika.crawler.extract.generic.article import Reading
+from rubrika.crawler.extract.generic.labels import find_keywords, find_sections, section_in_address
+from rubrika.crawler.extract.generic.notices import is_stub, notice_in
+from rubrika.crawler.extract.generic.published import day_in_address, day_of, find_published
+from rubrika.crawler.extract.page import Page, Rejection
+from rubrika.crawler.extract.selectors.picks import picked, picked_lines
+from rubrika.crawler.page_rules import PageRules
+from rubrika.storage.articles.record import Article, Kind
+from rubrika.text.dates import parse_date
+from rubrika.text.detection import detect_language, in_script_of
 
 _DESCRIPTIVE = ("title", "keywords", "section", "published", "updated")
 

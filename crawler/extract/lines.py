@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from turbohtml import Element, Node, Text
 
-from crawler.extract.page import Rejection
-from crawler.extract.wording import squeezed
+from rubrika.crawler.extract.page import Rejection
+from rubrika.crawler.extract.wording import squeezed
 
 MAX_NESTING = 500
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import turbohtml
 
-from crawler.extract.wording import bare, squeezed
+from rubrika.crawler.extract.wording import bare, squeezed
 
 MAX_PAGE_BYTES = 16 * 2**20
 MAX_TAGS = 200_000

@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.extract.lines import HEADINGS, Line
+from rubrika.crawler.extract.lines import HEADINGS, Line
 
 _STOP = re.compile(r"[.!?…؟。！？।][\"'”“’»«)」]*$")
 

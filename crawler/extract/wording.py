@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
-from textprep.languages import rules
+from rubrika.text.languages import rules
 
 _NO_LETTER = re.compile(r"[\W_]+")
 _LETTER_VARIANTS = str.maketrans("أإآىة", "ااايه", "ـ")

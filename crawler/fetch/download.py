@@ -13,9 +13,9 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from yarl import URL
 
-from crawler.extract import MAX_PAGE_BYTES
-from crawler.fetch.errors import FetchError
-from crawler.hosts import is_public
+from rubrika.crawler.extract import MAX_PAGE_BYTES
+from rubrika.crawler.fetch.errors import FetchError
+from rubrika.crawler.hosts import is_public
 
 PAGE_SECONDS = 60
 

@@ -1,6 +1,6 @@
 """Why an address gave no page."""
 
-from storage.queue import State
+from rubrika.storage.queue.pages import State
 
 
 class FetchError(Exception):

@@ -9,12 +9,12 @@ from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from crawler.fetch.errors import FetchError
-from crawler.fetch.middlewares import OFF_SITE, header
-from crawler.fetch.pace import Pace
-from crawler.fetch.robots import Robots
-from crawler.hosts import host_of, origin_of
-from crawler.site import Site
+from rubrika.crawler.fetch.errors import FetchError
+from rubrika.crawler.fetch.middlewares import OFF_SITE, header
+from rubrika.crawler.fetch.pace import Pace
+from rubrika.crawler.fetch.robots import Robots
+from rubrika.crawler.hosts import host_of, origin_of
+from rubrika.crawler.site import Site
 
 TRIES = 4
 BACKOFF_SECONDS = 0.5

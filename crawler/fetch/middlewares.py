@@ -6,12 +6,12 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from crawler.fetch.errors import FetchError
-from crawler.fetch.pace import retry_after
-from crawler.hosts import host_of
+from rubrika.crawler.fetch.errors import FetchError
+from rubrika.crawler.fetch.pace import retry_after
+from rubrika.crawler.hosts import host_of
 
 if TYPE_CHECKING:
-    from crawler.fetch.fetcher import Fetcher
+    from rubrika.crawler.fetch.fetcher import Fetcher
 
 OFF_SITE = "leads off the site"
 FORBIDDEN = "forbidden by robots.txt"

@@ -6,9 +6,9 @@ import time
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
-from crawler.store_thread import StoreThread
-from storage import crawl_state
-from textprep.errors import RubrikaError
+from rubrika.crawler.store_thread import StoreThread
+from rubrika.errors import RubrikaError
+from rubrika.storage.queue import site_state as crawl_state
 
 CONNECTIONS = 8
 MAX_WAIT_SECONDS = 600

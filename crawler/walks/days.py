@@ -2,11 +2,11 @@
 
 from datetime import UTC, date, datetime, time, timedelta
 
-from crawler.frontier import Frontier
-from crawler.naming import name_page, rank_at
-from crawler.profile import Dates
-from crawler.walks.walk import Walk
-from textprep.errors import RubrikaError
+from rubrika.crawler.frontier import Frontier
+from rubrika.crawler.naming import name_page, rank_at
+from rubrika.crawler.profile import Dates
+from rubrika.crawler.walks.walk import Walk
+from rubrika.errors import RubrikaError
 
 
 class Days(Walk):

@@ -1,11 +1,11 @@
 """A site without a profile: its sitemaps and feeds and, failing those, its links."""
 
-from crawler.extract.addresses import links
-from crawler.fetch.errors import FetchError
-from crawler.frontier import Frontier
-from crawler.walks.sitemaps import Sitemaps
-from crawler.walks.walk import Walk
-from storage import queue
+from rubrika.crawler.extract.addresses import links
+from rubrika.crawler.fetch.errors import FetchError
+from rubrika.crawler.frontier import Frontier
+from rubrika.crawler.walks.sitemaps import Sitemaps
+from rubrika.crawler.walks.walk import Walk
+from rubrika.storage.queue import pages as queue
 
 _FEEDS = "link[rel~=alternate i]:is([type*=rss i], [type*=atom i]):not([href*=comments])"
 _MAX_FEEDS = 30

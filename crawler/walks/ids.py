@@ -3,12 +3,12 @@
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 
-from crawler.frontier import Frontier
-from crawler.naming import id_of_rank, name_page, rank_of_id
-from crawler.profile import Ids
-from crawler.walks.walk import Walk, announce
-from storage import queue
-from storage.queue import RECENT, Page
+from rubrika.crawler.frontier import Frontier
+from rubrika.crawler.naming import id_of_rank, name_page, rank_of_id
+from rubrika.crawler.profile import Ids
+from rubrika.crawler.walks.walk import Walk, announce
+from rubrika.storage.queue import pages as queue
+from rubrika.storage.queue.pages import RECENT, Page
 
 OLD_IN_A_ROW = 20
 """Ids rise with time, but an article can be older than its id says."""

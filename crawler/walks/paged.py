@@ -4,14 +4,14 @@ from collections import deque
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from crawler.extract.addresses import links
-from crawler.fetch.errors import FetchError
-from crawler.frontier import Frontier
-from crawler.naming import BACKLOG, name_page, rank_at
-from crawler.profile import Listing
-from crawler.walks.walk import Walk
-from storage import queue
-from storage.queue import Page
+from rubrika.crawler.extract.addresses import links
+from rubrika.crawler.fetch.errors import FetchError
+from rubrika.crawler.frontier import Frontier
+from rubrika.crawler.naming import BACKLOG, name_page, rank_at
+from rubrika.crawler.profile import Listing
+from rubrika.crawler.walks.walk import Walk
+from rubrika.storage.queue import pages as queue
+from rubrika.storage.queue.pages import Page
 
 _PAGES_REMEMBERED = 20
 _MAX_NEW_PAGES = 1000

@@ -8,14 +8,14 @@ from urllib.parse import urljoin
 
 from xxhash import xxh3_64_hexdigest
 
-from crawler.fetch.errors import FetchError
-from crawler.fetch.middlewares import OFF_SITE
-from crawler.frontier import Frontier
-from crawler.listings import MAX_LISTING_BYTES, Entry, read_listing
-from crawler.naming import BACKLOG, name_page, rank_at
-from crawler.walks.walk import Walk
-from storage import queue
-from storage.queue import Page
+from rubrika.crawler.fetch.errors import FetchError
+from rubrika.crawler.fetch.middlewares import OFF_SITE
+from rubrika.crawler.frontier import Frontier
+from rubrika.crawler.listings import MAX_LISTING_BYTES, Entry, read_listing
+from rubrika.crawler.naming import BACKLOG, name_page, rank_at
+from rubrika.crawler.walks.walk import Walk
+from rubrika.storage.queue import pages as queue
+from rubrika.storage.queue.pages import Page
 
 MAX_SITEMAPS = 50_000
 _SECONDS = 180

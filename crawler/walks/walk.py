@@ -8,13 +8,13 @@ from typing import Any
 from scrapy.http import Response
 from sqlalchemy import Connection
 
-from crawler.extract.page import Page as Document
-from crawler.extract.page import Rejection
-from crawler.fetch.errors import FetchError
-from crawler.fetch.middlewares import OFF_SITE, header
-from crawler.frontier import Frontier
-from storage import crawl_state
-from storage.queue import Page
+from rubrika.crawler.extract.page import Page as Document
+from rubrika.crawler.extract.page import Rejection
+from rubrika.crawler.fetch.errors import FetchError
+from rubrika.crawler.fetch.middlewares import OFF_SITE, header
+from rubrika.crawler.frontier import Frontier
+from rubrika.storage.queue import site_state as crawl_state
+from rubrika.storage.queue.pages import Page
 
 log = logging.getLogger("rubrika.crawl")
 

@@ -4,13 +4,13 @@ import re
 from datetime import UTC, date, datetime, timedelta
 from urllib.parse import unquote_plus, urlencode, urlsplit
 
-from crawler.fetch.errors import FetchError
-from crawler.frontier import Frontier
-from crawler.naming import name_page
-from crawler.walks.walk import Walk
-from storage import queue
-from storage.queue import Page
-from textprep.errors import RubrikaError
+from rubrika.crawler.fetch.errors import FetchError
+from rubrika.crawler.frontier import Frontier
+from rubrika.crawler.naming import name_page
+from rubrika.crawler.walks.walk import Walk
+from rubrika.errors import RubrikaError
+from rubrika.storage.queue import pages as queue
+from rubrika.storage.queue.pages import Page
 
 CAPTURES_A_QUERY = 5000
 _SECONDS = 180

@@ -10,7 +10,7 @@ from rubrika.cli.group import command
 from rubrika.cli.output import reasons, shelf_name, show, table
 
 if TYPE_CHECKING:
-    from rubrika.exporting import Exported
+    from rubrika.api.exporting import Exported
 
 _SHOWN = 20
 

@@ -10,11 +10,11 @@ import rubrika
 from rubrika.cli.group import command
 from rubrika.cli.options import cluster, dates, together
 from rubrika.cli.output import reasons, show, table
-from textprep.errors import RubrikaError, UsageError
+from rubrika.errors import RubrikaError, UsageError
 
 if TYPE_CHECKING:
-    from crawler.findings import Part
-    from storage.runs import Run
+    from rubrika.crawler.findings import Part
+    from rubrika.storage.queue.runs import Run
 
 _access = together(
     click.option(

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from rubrika.cli.logs import configure_logs
-from textprep.errors import RubrikaError, UsageError
+from rubrika.errors import RubrikaError, UsageError
 
 _DB_HELP = "SQLite file or postgresql:// URL.  [default: $RUBRIKA_DB, else rubrika.db]"
 

@@ -9,10 +9,10 @@ import click
 from rubrika.cli.group import command
 from rubrika.cli.options import together
 from rubrika.cli.output import reasons, show
-from textprep.errors import RubrikaError
+from rubrika.errors import RubrikaError
 
 if TYPE_CHECKING:
-    from rubrika.importing import Imported
+    from rubrika.api.importing import Imported
 
 _COLUMNS = {
     "text": "the text",
@@ -47,7 +47,7 @@ def import_(paths: tuple[Path, ...], **options: Any) -> None:
     Reads JSON Lines, CSV, TSV, Excel, Parquet, fastText lines, text, HTML and WARC files, compressed or not,
     and folders, zip and tar archives of these. Importing a file again adds nothing.
     """
-    from rubrika.importing import import_files
+    from rubrika.api.importing import import_files
 
     columns = {field: name for field in _COLUMNS if (name := options.pop(f"{field}_column")) is not None}
     result = import_files(paths, columns=columns, **options)

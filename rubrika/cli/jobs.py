@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import rubrika
-from classify.methods import METHODS
+from rubrika.classify.methods import METHODS
 from rubrika.cli import corpora, crawls
 from rubrika.cli.group import command
 from rubrika.cli.output import show
-from textprep.errors import RubrikaError
+from rubrika.errors import RubrikaError
 
 if TYPE_CHECKING:
-    from rubrika.exporting import Exported
-    from rubrika.pipeline import Harvest
+    from rubrika.api.exporting import Exported
+    from rubrika.api.pipeline import Harvest
 
 
 def _summary(sites: "list[Harvest]", exports: "list[Exported]") -> str:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from rubrika.cli.output import shelf_name, table
 
 if TYPE_CHECKING:
-    from rubrika.labels.evaluation import Evaluation
-    from rubrika.labels.explanation import Explanation
-    from rubrika.labels.labelling import Labelled, Uncertain
-    from rubrika.labels.topic_sizes import KeywordGroup, Topics, TopicSize
-    from rubrika.labels.training import Trained
-    from storage.model_store import StoredModel
+    from rubrika.api.labels.evaluation import Evaluation
+    from rubrika.api.labels.explanation import Explanation
+    from rubrika.api.labels.labelling import Labelled, Uncertain
+    from rubrika.api.labels.topic_sizes import KeywordGroup, Topics, TopicSize
+    from rubrika.api.labels.training import Trained
+    from rubrika.storage.topics.model_store import StoredModel
 
 MOST_BAD_LINES = 1000
 _KEYWORDS_SHOWN = 8

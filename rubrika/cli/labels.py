@@ -7,11 +7,11 @@ from typing import Any
 import click
 
 import rubrika
-from classify.methods import METHODS
+from rubrika.classify.methods import METHODS
 from rubrika.cli import label_reports, options
 from rubrika.cli.group import command
 from rubrika.cli.output import show
-from textprep.errors import RubrikaError
+from rubrika.errors import RubrikaError
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -86,7 +86,7 @@ def predict(file: str, model: str, db: str | None) -> None:
     """Print topics for JSON Lines with `id`, `text` and `title`, from a file or standard input."""
     import msgspec
 
-    from rubrika.labels.prediction import BadLine, predict_in_batches
+    from rubrika.api.labels.prediction import BadLine, predict_in_batches
 
     bad_lines = 0
 

@@ -58,9 +58,9 @@ def search(query: tuple[str, ...], **choices: Any) -> None:
 @click.option("--csv", "as_csv", is_flag=True, help="Short for --format csv.")
 def sql(query: str, form: str, as_csv: bool, db: str | None) -> None:
     """Run one read-only QUERY on `articles` and `article_topics`; - reads it from standard input."""
+    from rubrika.api.queries import stream_sql
     from rubrika.cli.sql_output import print_csv, print_json, print_table
-    from rubrika.queries import stream_sql
-    from textprep.decoding import decode
+    from rubrika.text.decoding import decode
 
     if query == "-":
         query = decode(sys.stdin.buffer.read())

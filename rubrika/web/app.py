@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from flask import Flask, render_template
 from werkzeug.exceptions import HTTPException
 
+from rubrika.errors import RubrikaError, UsageError
+from rubrika.storage.database import Store
 from rubrika.web import display
 from rubrika.web.access import Access
 from rubrika.web.overview import Overviews
 from rubrika.web.pages import pages
 from rubrika.web.review import review
-from storage.database import Store
-from textprep.errors import RubrikaError, UsageError
 
 
 def create_app(store: Store, *, token: str | None = None, hosts: Sequence[str] = ()) -> Flask:

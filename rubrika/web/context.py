@@ -4,9 +4,9 @@ from datetime import date
 
 from flask import abort, current_app, request
 
+from rubrika.storage.articles.record import storable
+from rubrika.storage.database import Store
 from rubrika.web.overview import Overviews
-from storage.article import storable
-from storage.database import Store
 
 _LAST_PAGE = 100_000
 

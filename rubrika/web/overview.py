@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import select
 
-from rubrika.queries import topic_months
+from rubrika.api.queries import topic_months
+from rubrika.storage.articles.selection import Selection
+from rubrika.storage.articles.statistics import SourceCount, count_articles
+from rubrika.storage.database import Store, open_store
+from rubrika.storage.tables.articles import sources
+from rubrika.storage.tables.models import labellings, models
+from rubrika.storage.topics.labels import last_revision
 from rubrika.web.charts import Timeline
-from storage.database import Store, open_store
-from storage.labels import last_revision
-from storage.selection import Selection
-from storage.statistics import SourceCount, count_articles
-from storage.tables.articles import sources
-from storage.tables.models import labellings, models
 
 
 @dataclass

@@ -2,14 +2,14 @@
 
 from flask import Blueprint, render_template
 
-from rubrika.crawling import runs
-from rubrika.labels.stored_models import models
-from rubrika.queries import Filters, articles, search
+from rubrika.api.crawling import runs
+from rubrika.api.labels.stored_models import models
+from rubrika.api.queries import Filters, articles, search
+from rubrika.errors import RubrikaError
+from rubrika.storage.database import open_store
+from rubrika.storage.queue.runs import Run
+from rubrika.storage.topics.model_choice import model_for
 from rubrika.web.context import chosen_day, chosen_page, chosen_source, overviews, store, typed
-from storage.database import open_store
-from storage.model_choice import model_for
-from storage.runs import Run
-from textprep.errors import RubrikaError
 
 pages = Blueprint("pages", __name__)
 

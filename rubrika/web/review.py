@@ -5,12 +5,12 @@ from typing import Any
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from rubrika.labels.explanation import Explanation, explain
-from rubrika.labels.labelling import correct, least_certain
-from rubrika.queries import articles
+from rubrika.api.labels.explanation import Explanation, explain
+from rubrika.api.labels.labelling import correct, least_certain
+from rubrika.api.queries import articles
+from rubrika.errors import RubrikaError
+from rubrika.storage.articles.listing import StoredArticle
 from rubrika.web.context import chosen_page, chosen_source, overviews, store
-from storage.listing import StoredArticle
-from textprep.errors import RubrikaError
 
 review = Blueprint("review", __name__)
 

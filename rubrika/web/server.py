@@ -6,9 +6,9 @@ from ipaddress import ip_address
 
 from waitress.server import create_server
 
+from rubrika.errors import RubrikaError, UsageError
+from rubrika.storage.database import Location, open_store
 from rubrika.web.app import create_app
-from storage.database import Location, open_store
-from textprep.errors import RubrikaError, UsageError
 
 MAX_REQUEST_BYTES = 1 << 20
 

@@ -14,7 +14,7 @@ from sqlalchemy import (
     text,
 )
 
-from storage.tables.base import Id, Utc, UtcSeconds, metadata
+from rubrika.storage.tables.base import Id, Utc, UtcSeconds, metadata
 
 _IS_COPY, _HAS_PAGE = text("duplicate_of IS NOT NULL"), text("page_id IS NOT NULL")
 

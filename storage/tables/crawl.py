@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-from storage.tables.base import Id, Utc, metadata
+from rubrika.storage.tables.base import Id, Utc, metadata
 
 rights = Table(
     "rights",
@@ -50,7 +50,7 @@ runs = Table(
     Index(None, "status"),
 )
 
-# The fields are explained at storage.queue.Page.
+# The fields are explained at rubrika.storage.queue.pages.Page.
 pages = Table(
     "pages",
     metadata,

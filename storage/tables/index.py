@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, LargeBinary, Table, Text
 
-from storage.tables.base import Id, metadata
+from rubrika.storage.tables.base import Id, metadata
 
 # The full-text index over `terms` is each database's own, so the migration alone defines it:
 # an FTS5 table on SQLite, a GIN index of tsvectors on PostgreSQL.
@@ -12,14 +12,14 @@ article_terms = Table(
     "article_terms",
     metadata,
     Column("article_id", Id, primary_key=True, autoincrement=False),
-    # See storage.search_index.
+    # See rubrika.storage.search.index.
     Column("terms", Text, nullable=False),
 )
 
 # A query is stemmed once for each of these. The code is empty for articles without a language.
 indexed_languages = Table("indexed_languages", metadata, Column("code", Text, primary_key=True))
 
-# See storage.fingerprints.
+# See rubrika.storage.duplicates.fingerprints.
 sketches = Table(
     "sketches",
     metadata,

@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, BigInteger, Column, ForeignKey, Integer, LargeBinary, Table, Text
 
-from storage.tables.base import Utc, metadata
+from rubrika.storage.tables.base import Utc, metadata
 
 models = Table(
     "models",

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from classify.clusters import cluster_keywords
-from classify.keyword_variants import merge_variants
+from rubrika.classify.keywords.clusters import cluster_keywords
+from rubrika.classify.keywords.variants import merge_variants
 
 SUBJECTS = {
     "transport": "tram railway bridge tunnel timetable driver ticket platform traffic junction",

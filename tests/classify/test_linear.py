@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from classify.linear import BIAS_FEATURE, Linear
-from classify.naive_bayes import NaiveBayes
+from rubrika.classify.methods.linear import BIAS_FEATURE, Linear
+from rubrika.classify.methods.naive_bayes import NaiveBayes
 
 
 def literal(articles, inside, cost):

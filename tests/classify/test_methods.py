@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from classify.methods import METHODS, method_named
-from classify.model import Model, train
-from classify.scores import calibration_error, count_topics, micro
-from textprep.errors import UsageError
+from rubrika.classify.methods import METHODS, method_named
+from rubrika.classify.model import Model, train
+from rubrika.classify.scores import calibration_error, count_topics, micro
+from rubrika.errors import UsageError
 
 
 @pytest.fixture(scope="module", params=METHODS)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from classify import packing, training
-from classify.model import Model, TooFewLabels, train
-from textprep import stems
-from textprep.errors import RubrikaError, UsageError
+from rubrika.classify import packing, training
+from rubrika.classify.model import Model, TooFewLabels, train
+from rubrika.errors import RubrikaError, UsageError
+from rubrika.text import stems
 
 RELEASED = Path(__file__).parent / "released"
 

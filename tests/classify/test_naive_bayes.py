@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from classify import weights
-from classify.naive_bayes import NaiveBayes
+from rubrika.classify.methods import weights
+from rubrika.classify.methods.naive_bayes import NaiveBayes
 
 # Columns: goal, match, bank. Two articles are sport and one is money.
 ARTICLES = [[2, 1, 0], [1, 0, 0], [0, 1, 3]]

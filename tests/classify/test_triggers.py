@@ -4,8 +4,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from classify.triggers import FORMULAS, Triggers
-from textprep.errors import UsageError
+from rubrika.classify.methods.triggers import FORMULAS, Triggers
+from rubrika.errors import UsageError
 
 # Columns: match, goal, fans. Match and goal always come together, in half the articles: their AMI is log 2.
 # Fans is independent of both, so its AMI is 0.

@@ -13,7 +13,7 @@ import pytest
 from sqlalchemy import text
 
 import rubrika
-from storage.database import open_store
+from rubrika.storage.database import open_store
 
 WORDS = (
     "the council of harbour said that a new bridge will open in spring and residents were told to expect "
@@ -171,7 +171,7 @@ def paper(new_paper):
 @pytest.fixture
 def crawl(sqlite_db, monkeypatch):
     """Crawls one site without delays, and returns its run, which must have succeeded unless `fails`."""
-    monkeypatch.setattr("crawler.fetch.fetcher.BACKOFF_SECONDS", 0.01)
+    monkeypatch.setattr("rubrika.crawler.fetch.fetcher.BACKOFF_SECONDS", 0.01)
 
     def run(site, fails=False, **options):
         [crawled] = rubrika.crawl(site, **{"delay": 0, "db": sqlite_db} | options)

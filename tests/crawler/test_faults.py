@@ -12,7 +12,7 @@ from collections import Counter
 import pytest
 
 import rubrika
-from benchmarks.postgres import PostgreSQL
+from tests.postgres import PostgreSQL
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.fetch.errors import FetchError
-from crawler.listings import MAX_LISTING_BYTES, Entry, read_listing
+from rubrika.crawler.fetch.errors import FetchError
+from rubrika.crawler.listings import MAX_LISTING_BYTES, Entry, read_listing
 
 NOON = datetime(2020, 5, 5, 12, tzinfo=UTC)
 A = "https://news.example/a"

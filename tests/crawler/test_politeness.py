@@ -4,8 +4,8 @@ from email.utils import formatdate
 import pytest
 
 import rubrika
-from crawler.fetch.pace import retry_after
-from crawler.fetch.robots import Robots
+from rubrika.crawler.fetch.pace import retry_after
+from rubrika.crawler.fetch.robots import Robots
 
 
 def test_crawl_delay_holds_whatever_the_user_says(paper, crawl):

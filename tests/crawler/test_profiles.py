@@ -3,7 +3,7 @@
 import pytest
 
 import rubrika
-from crawler.profile import built_in_names, load_profile
+from rubrika.crawler.profile import built_in_names, load_profile
 
 URL = 'url = "https://news.example"\n'
 CZECH = (

@@ -6,8 +6,8 @@ from datetime import datetime
 
 import pytest
 
-from storage.database import open_store
-from storage.tables.articles import articles
+from rubrika.storage.database import open_store
+from rubrika.storage.tables.articles import articles
 
 SITES = {
     "ceskenoviny": {"rights": "research", "since": "2025-01-01"},

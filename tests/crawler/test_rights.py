@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.fetch.robots import Robots
+from rubrika.crawler.fetch.robots import Robots
 
 RESERVED = "User-agent: *\nAllow: /\n\nUser-agent: MachineLearning\nDisallow: /"
 TDMREP = "/.well-known/tdmrep.json"

@@ -10,9 +10,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import rubrika
-from crawler.fetch.fetcher import TRIES
-from crawler.health import FAILURES_IN_A_ROW
-from storage.queue import MAX_ATTEMPTS
+from rubrika.crawler.fetch.fetcher import TRIES
+from rubrika.crawler.health import FAILURES_IN_A_ROW
+from rubrika.storage.queue.pages import MAX_ATTEMPTS
 
 
 def test_a_failed_page_is_tried_by_later_runs_a_bounded_number_of_times(paper, crawl):
@@ -74,7 +74,7 @@ def test_without_validators_a_revisit_waits_an_hour_and_a_withdrawn_article_stay
     del paper.pages[withdrawn]
     crawl(paper.url)
     assert len(paper.asked()) == 2
-    monkeypatch.setattr("storage.queue._UNCONDITIONAL_REVISIT", timedelta(0))
+    monkeypatch.setattr("rubrika.storage.queue.pages._UNCONDITIONAL_REVISIT", timedelta(0))
     assert crawl(paper.url).revised == 1
     assert sorted(rows("SELECT title FROM articles")) == ["Story 2", "Story with a new headline"]
 

@@ -12,13 +12,13 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from crawler.extract import MAX_PAGE_BYTES
-from crawler.fetch.download import GuardedResolver
-from crawler.fetch.errors import FetchError
-from crawler.hosts import is_public
-from crawler.profile import Profile
-from crawler.site import Site
-from crawler.spider import MAX_REDIRECTS
+from rubrika.crawler.extract import MAX_PAGE_BYTES
+from rubrika.crawler.fetch.download import GuardedResolver
+from rubrika.crawler.fetch.errors import FetchError
+from rubrika.crawler.hosts import is_public
+from rubrika.crawler.profile import Profile
+from rubrika.crawler.site import Site
+from rubrika.crawler.spider import MAX_REDIRECTS
 
 
 def test_no_sitemap_feed_or_redirect_leads_to_another_host_or_a_file(paper, new_paper, crawl, tmp_path):
@@ -146,7 +146,7 @@ def test_a_name_that_the_user_did_not_give_is_not_connected_to_on_loopback(paper
     url = paper.url.replace("127.0.0.1", "localhost")
     profile = paper.profile()
     profile.write_text(profile.read_text().replace(paper.url, url))
-    monkeypatch.setattr("crawler.profile.BUILT_IN", profile.parent)
+    monkeypatch.setattr("rubrika.crawler.profile.BUILT_IN", profile.parent)
     assert "private address" in crawl("post", fails=True).error
     assert not paper.log
     assert crawl("post", base_url=paper.url).stored == 1
@@ -178,8 +178,8 @@ def test_size_inflated_size_redirects_and_time_are_capped(paper, crawl, monkeypa
             yield b" "
             time.sleep(0.05)
 
-    monkeypatch.setattr("crawler.fetch.download.PAGE_SECONDS", 2)
-    monkeypatch.setattr("crawler.fetch.fetcher.TRIES", 1)
+    monkeypatch.setattr("rubrika.crawler.fetch.download.PAGE_SECONDS", 2)
+    monkeypatch.setattr("rubrika.crawler.fetch.fetcher.TRIES", 1)
     paper.publish()
     paper.pages |= {
         "/declared": paper.Answer("x", headers={"Content-Length": MAX_PAGE_BYTES + 1}),

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import rubrika
-from rubrika.showcase import archive
+from rubrika.demo_sites import archive
 
 
 @pytest.fixture(scope="session")

@@ -13,8 +13,8 @@ import pytest
 from distributed import Client
 
 import rubrika
-from rubrika.showcase.invention import Newsroom
-from storage.database import open_store
+from rubrika.demo_sites.invention import Newsroom
+from rubrika.storage.database import open_store
 
 
 @pytest.fixture

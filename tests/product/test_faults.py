@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 
 import rubrika
-from benchmarks.postgres import PostgreSQL
-from rubrika.showcase.invention import Newsroom
-from storage.database import open_store
+from rubrika.demo_sites.invention import Newsroom
+from rubrika.storage.database import open_store
+from tests.postgres import PostgreSQL
 
 CONTENT = (
     "SELECT source, external_id, title, text, published_on FROM articles",

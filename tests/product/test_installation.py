@@ -11,8 +11,8 @@ from uv import find_uv_bin
 ROOT = Path(__file__).parents[2]
 LOAD_EVERYTHING = """
 from rubrika import *
-import rubrika.labels.report, rubrika.web
-from crawler.profile import built_in_names
+import rubrika.api.labels.report, rubrika.web
+from rubrika.crawler.profile import built_in_names
 print(built_in_names())
 """
 
@@ -27,8 +27,8 @@ def from_wheel(folder):
     call(find_uv_bin(), "build", "--wheel", "--out-dir", folder, ROOT)
     [wheel] = folder.glob("*.whl")
     names = zipfile.ZipFile(wheel).namelist()
-    assert "storage/migrations/env.py" in names
-    assert not [name for name in names if name.startswith(("alembic/", "tests/", "benchmarks/"))]
+    assert "rubrika/alembic/env.py" in names
+    assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"rubrika"}
     return wheel
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import rubrika
-from storage.database import open_store
-from storage.locks import try_lock
+from rubrika.storage.database import open_store
+from rubrika.storage.locks import try_lock
 
 REPLICAS = {
     "ceskenoviny": ("--rights", "research", "--since", "2025-01-01"),

@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 import rubrika
-from rubrika.jobs import read_timetable
-from rubrika.scheduling import _Cron
+from rubrika.api.jobs import read_timetable
+from rubrika.api.scheduling import _Cron
 
 JOB = """
 [jobs.nightly]

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from storage.article import Article
-from storage.ingest import ingest
+from rubrika.storage.articles.ingest import ingest
+from rubrika.storage.articles.record import Article
 
 
 @pytest.fixture

@@ -13,14 +13,14 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import create_engine, inspect
 
 import rubrika
-from benchmarks.postgres import PostgreSQL
-from storage import database, migrate
-from storage.article import Article
-from storage.database import locate, open_store
-from storage.ingest import ingest_batches
-from storage.tables import metadata
-from storage.tables.index import SEARCH_INDEX
-from storage.transfer import count_rows
+from rubrika.storage import database, migrate
+from rubrika.storage.articles.ingest import ingest_batches
+from rubrika.storage.articles.record import Article
+from rubrika.storage.database import locate, open_store
+from rubrika.storage.tables import metadata
+from rubrika.storage.tables.index import SEARCH_INDEX
+from rubrika.storage.transfer import count_rows
+from tests.postgres import PostgreSQL
 
 
 def fill(store, *names, text="zpráva"):

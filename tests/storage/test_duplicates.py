@@ -4,7 +4,7 @@ import pytest
 
 import rubrika
 from benchmarks.duplicates import COPIES, score
-from storage import duplicates
+from rubrika.storage.duplicates import groups as duplicates
 
 
 def marks(store):

@@ -5,10 +5,10 @@ import pytest
 from sqlalchemy import select
 
 import rubrika
-from storage.article import MAX_ARTICLE_CHARACTERS, Article
-from storage.bulk import insert_rows
-from storage.ingest import ingest, ingest_batches, prepare
-from storage.tables.articles import article_topics, article_versions, articles
+from rubrika.storage.articles.ingest import ingest, ingest_batches, prepare
+from rubrika.storage.articles.record import MAX_ARTICLE_CHARACTERS, Article
+from rubrika.storage.bulk import insert_rows
+from rubrika.storage.tables.articles import article_topics, article_versions, articles
 
 
 def topics(store):

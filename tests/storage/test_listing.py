@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 import rubrika
-from storage import listing
+from rubrika.storage.articles import listing
 
 
 @pytest.fixture

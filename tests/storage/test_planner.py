@@ -1,6 +1,6 @@
-from storage.article import Article
-from storage.database import open_store
-from storage.ingest import ingest
+from rubrika.storage.articles.ingest import ingest
+from rubrika.storage.articles.record import Article
+from rubrika.storage.database import open_store
 
 
 def test_postgresql_knows_the_size_of_a_table_as_soon_as_it_has_grown(postgresql_db):

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import rubrika
-from storage.article import Article
-from storage.database import open_store
-from storage.ingest import ingest_batches
+from rubrika.storage.articles.ingest import ingest_batches
+from rubrika.storage.articles.record import Article
+from rubrika.storage.database import open_store
 
 DUMPS = sorted((Path(__file__).parent / "releases").glob("*.sql"))
 MANUAL = Path(__file__).parents[2] / "docs" / "queries.md"

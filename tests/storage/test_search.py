@@ -5,9 +5,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import rubrika
-from storage import matching
-from storage import search as ranking
-from storage.search_index import day_marks
+from rubrika.storage.search import matching, ranking
+from rubrika.storage.search.index import day_marks
 
 
 @pytest.fixture

@@ -4,12 +4,12 @@ from datetime import date
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from storage.article import Article
-from storage.search_entries import entries
-from storage.search_index import closing_marks, parts
-from textprep.folded_words import FoldedWords
-from textprep.folding import fold
-from textprep.terms import terms
+from rubrika.storage.articles.record import Article
+from rubrika.storage.search.entries import entries
+from rubrika.storage.search.index import closing_marks, parts
+from rubrika.text.folded_words import FoldedWords
+from rubrika.text.folding import fold
+from rubrika.text.terms import terms
 
 DAY = date(2021, 3, 13)
 WORDS = st.sampled_from(["vláda", "Vládou", "a", "7", "½", "الحُكُومَة", "東京", "_", "\n", "x" * 70])

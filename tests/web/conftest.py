@@ -9,9 +9,9 @@ from datetime import date
 import pytest
 
 import rubrika
-from storage.article import Article
-from storage.database import open_store
-from storage.ingest import ingest
+from rubrika.storage.articles.ingest import ingest
+from rubrika.storage.articles.record import Article
+from rubrika.storage.database import open_store
 
 MARKUP = '<script>document.title="x"</script><img src=x>"\'&amp;'
 WORDS = {

@@ -3,9 +3,9 @@ import socket
 import pytest
 
 import rubrika
+from rubrika.errors import RubrikaError, UsageError
+from rubrika.storage.database import open_store
 from rubrika.web import create_app, serve
-from storage.database import open_store
-from textprep.errors import RubrikaError, UsageError
 
 TOKEN = "žluťoučký kůň"
 

@@ -4,9 +4,9 @@ import pytest
 from parsel import Selector
 
 import rubrika
+from rubrika.storage.queue.runs import Run, start_run
 from rubrika.web import create_app
 from rubrika.web.charts import Timeline
-from storage.runs import Run, start_run
 
 
 @pytest.fixture

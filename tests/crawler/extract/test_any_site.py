@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import extraction as benchmark
-from crawler.extract import MAX_PAGE_BYTES, extract_page
-from crawler.extract.page import MAX_TAGS
-from crawler.page_rules import PageRules
+from rubrika.crawler.extract import MAX_PAGE_BYTES, extract_page
+from rubrika.crawler.extract.page import MAX_TAGS
+from rubrika.crawler.page_rules import PageRules
 
 URL = "https://www.paper.example/2f/bridge-reopens"
 TITLE = "The old bridge reopens after two years"
@@ -349,8 +349,8 @@ def test_limits():
 @pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
 def test_monstrous_pages_stay_under_a_cap_on_memory_and_time():
     script = """
-from crawler.extract import extract_page
-from crawler.page_rules import PageRules
+from rubrika.crawler.extract import extract_page
+from rubrika.crawler.page_rules import PageRules
 for html in (
     '<table><tr><td colspan="9007199254740991" rowspan="99999999">a<td>b</table>',
     '<script type="application/ld+json">' + '[' * 200_000 + '</script>',

@@ -6,10 +6,10 @@ from datetime import date, datetime
 import msgspec
 import pytest
 
-from crawler.extract import extract_page
-from crawler.extract.drafting import draft_rules
-from crawler.page_rules import PageRules, Pick
-from crawler.profile import load_profile
+from rubrika.crawler.extract import extract_page
+from rubrika.crawler.extract.selectors.drafting import draft_rules
+from rubrika.crawler.page_rules import PageRules, Pick
+from rubrika.crawler.profile import load_profile
 
 CESKENOVINY = load_profile("ceskenoviny").article
 LEAD = "Praha - Zastupitelé ve středu rozhodli, že se starý most přes řeku po dvou letech znovu otevře."

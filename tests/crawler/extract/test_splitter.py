@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.extract import extract_page
-from crawler.profile import load_profile
+from rubrika.crawler.extract import extract_page
+from rubrika.crawler.profile import load_profile
 
 RULES = load_profile("alwatan").article
 FOLDER = "http://www.alwatan.com/graphics/2004/03mar/5.3/dailyhtml/"

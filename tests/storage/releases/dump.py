@@ -7,10 +7,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 import rubrika
-from rubrika.showcase import archive
-from storage.article import Article
-from storage.database import open_store
-from storage.ingest import ingest
+from rubrika.demo_sites import archive
+from rubrika.storage.articles.ingest import ingest
+from rubrika.storage.articles.record import Article
+from rubrika.storage.database import open_store
 
 
 def fill(db):

@@ -1,0 +1,1 @@
+"""Grouping a publisher's keywords into topics."""

@@ -1,1 +1,0 @@
-"""Corpus files in and out, and the perplexity that they give."""

@@ -1,0 +1,1 @@
+"""Extraction from pages that no profile describes."""

@@ -1,0 +1,1 @@
+"""Extraction by a profile's selectors."""

@@ -1,0 +1,71 @@
+"""What a profile's selectors find on a page."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from turbohtml import Document, Element
+
+from rubrika.crawler.extract.lines import UNSEEN, text_lines
+from rubrika.crawler.extract.wording import squeezed
+from rubrika.crawler.page_rules import Pick, Picks, alternatives
+
+
+def picked(tree: Document, picks: Picks) -> list[str]:
+    """A value for each element, from the first alternative that finds any. An empty element has a value."""
+    found: list[str] = []
+    for pick, css, attribute in _parsed(picks):
+        found += _narrowed((_value(element, attribute) for element in tree.select(css)), pick)
+        if any(found):
+            break
+    return found
+
+
+def picked_lines(tree: Document, picks: Picks) -> list[str]:
+    """A line for each paragraph."""
+    for pick, css, attribute in _parsed(picks):
+        elements = tree.select(css)
+        if attribute:
+            lines = _narrowed((element.attr(attribute) for element in elements), pick)
+        else:
+            lines = [line for element in _outermost(elements) for line in text_lines(element)]
+            lines = _narrowed(lines, pick) if pick.pattern else lines
+        if any(lines):
+            return list(filter(None, lines))
+    return []
+
+
+@cache
+def _parsed(picks: Picks) -> list[tuple[Pick, str, str | None]]:
+    return [(pick, *pick.parts) for pick in alternatives(picks)]
+
+
+def _outermost(elements: list[Element]) -> list[Element]:
+    """So that an element inside another selected one is read once."""
+    if len({element.parent for element in elements}) == 1:
+        return elements
+    chosen = set(elements)
+    return [element for element in elements if chosen.isdisjoint(element.ancestors)]
+
+
+def _value(element: Element, attribute: str | None) -> str | None:
+    if attribute:
+        return element.attr(attribute)
+    if (tag := element.tag) == "meta":
+        return element.attr("content")
+    return element.text if tag in UNSEEN else " ".join(text_lines(element))
+
+
+def _narrowed(values: Iterable[str | None], pick: Pick) -> list[str]:
+    texts = [value for value in values if value is not None]
+    if pick.pattern:
+        matches = filter(None, map(re.compile(pick.pattern).search, texts))
+        texts = [match[match.lastindex or 0] for match in matches]
+    return [squeezed(text) for text in texts if pick.above is None or _is_above(text, pick.above)]
+
+
+def _is_above(text: str, limit: float) -> bool:
+    try:
+        return float(text) > limit
+    except ValueError:
+        return False

@@ -1,0 +1,1 @@
+"""Exports: choosing articles, and writing them as corpus files."""

@@ -1,0 +1,133 @@
+"""Which articles an export takes, and under which topics."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from heapq import heappop, heappush
+
+import numpy as np
+from sqlalchemy import Connection, func, select
+from xxhash import xxh3_64_intdigest
+
+from rubrika.errors import RubrikaError
+from rubrika.exports.options import Options
+from rubrika.exports.topics import Placement, Topics
+from rubrika.storage.articles.labelled import GROUP, ID, WORDS, Labelled, list_articles, read_labelled
+from rubrika.storage.articles.record import ORIGINS
+from rubrika.storage.tables.articles import articles
+from rubrika.storage.topics.labels import Shelf, list_shelves
+
+SPLITS = ("train", "dev", "test")
+_KINDS = {"press_release": "press release", "paid": "paid content"}
+
+Rank = tuple[float, int]
+
+
+def split_of(article: Labelled) -> str:
+    """90, 5 and 5 per cent. It depends on the duplicate group alone, so nothing that comes later moves it."""
+    return {0: "test", 1: "dev"}.get(_lot(article) % 20, "train")
+
+
+def _lot(article: Labelled) -> int:
+    return xxh3_64_intdigest(article.group.encode())
+
+
+class Choice:
+    def __init__(self, connection: Connection, options: Options) -> None:
+        self._connection = connection
+        conditions = options.filters.article_conditions()
+        self.left_out: Counter[str] = Counter()
+        self.labels_left_out: Counter[str] = Counter()
+        self.shelves: dict[Shelf, int] = {}
+        sizes = select(articles.c.source, articles.c.language, articles.c.kind, func.count()).where(
+            *conditions
+        )
+        for source, language, kind, size in connection.execute(sizes.group_by("source", "language", "kind")):
+            if kind == "article":
+                self.shelves[Shelf(source, language)] = size
+            else:
+                self.left_out[_KINDS.get(kind, kind)] += size
+        self._check_filters(options)
+        self.topics = Topics(connection, list(self.shelves), options)
+        self.listing = list_articles(connection, *conditions, articles.c.kind == "article")
+        self._keep_one_of_each_group()
+        self._caps: dict[tuple[str | None, str], WordCap] = {}
+
+    def batches(self, *, text: bool = False) -> Iterator[list[Labelled]]:
+        return read_labelled(self._connection, self.listing, text=text)
+
+    def place(self, article: Labelled) -> Placement:
+        """Call it once for each article: it counts what the filters drop."""
+        origin, scores = self.topics.place(article, self.labels_left_out)
+        if self._caps:
+            held = {t: s for t, s in scores.items() if self._caps[article.language, t].holds(article, s)}
+            self.labels_left_out["--max-words"] += len(scores) - len(held)
+            scores = held
+        return Placement(origin if scores else None, scores)
+
+    def _check_filters(self, options: Options) -> None:
+        stored = list_shelves(self._connection)
+        for what, asked, known in (
+            ("source", options.filters.sources, {shelf.source for shelf in stored}),
+            ("language", options.filters.languages, {shelf.language for shelf in stored if shelf.language}),
+        ):
+            if unknown := [name for name in asked if name not in known]:
+                names = ", ".join(sorted(known)) or "none"
+                raise RubrikaError(f"the store has no {what} {unknown[0]!r}; it has {names}")
+        if not self.shelves:
+            raise RubrikaError(
+                "no article that can be exported passes the filters; `rubrika stats` shows what is stored"
+            )
+        if outside := sum(stored.values()) - sum(self.shelves.values()) - self.left_out.total():
+            self.left_out["another source, language or date"] = outside
+
+    def _keep_one_of_each_group(self) -> None:
+        """The copy whose topics have most authority, and among equals the first."""
+        groups = self.listing[:, GROUP]
+        copies = self.listing[np.isin(groups, groups[groups != self.listing[:, ID]])]
+        if len(copies) < 2:
+            return
+        authority = [
+            (*ORIGINS, None).index(self.topics.place(article).origin)
+            for batch in read_labelled(self._connection, copies)
+            for article in batch
+        ]
+        copies = copies[np.lexsort((copies[:, ID], np.array(authority), copies[:, GROUP]))]
+        spare = copies[1:][copies[1:, GROUP] == copies[:-1, GROUP]]
+        if len(spare):
+            self.listing = self.listing[~np.isin(self.listing[:, ID], spare[:, ID])]
+            self.left_out["duplicate"] = len(spare)
+
+    def cap_topics(self, exported_words: Iterable[tuple[int, int]], max_words: int) -> None:
+        """`exported_words` are pairs of an id and a count, which replace the stored counts."""
+        counted = np.fromiter(exported_words, (np.int64, 2))
+        self.listing[:, WORDS] = 0
+        self.listing[self.listing[:, ID].searchsorted(counted[:, 0]), WORDS] = counted[:, 1]
+        self._caps = defaultdict(lambda: WordCap(max_words))
+        for batch in self.batches():
+            for article in batch:
+                for topic, score in self.topics.place(article).scores.items():
+                    self._caps[article.language, topic].offer(article, score)
+
+
+class WordCap:
+    """The best-scored articles that fit in a number of words. Equals draw lots, so all years get in."""
+
+    def __init__(self, max_words: int) -> None:
+        self._max_words = self._room = max_words
+        self._floor: Rank = (-np.inf, 0)
+        self._held: list[tuple[Rank, int, int]] = []
+
+    def offer(self, article: Labelled, score: float) -> None:
+        if self.holds(article, score):
+            heappush(self._held, ((score, _lot(article)), article.words, article.id))
+            self._room -= article.words
+            while self._room < 0:
+                self._floor, words, _ = heappop(self._held)
+                self._room += words
+
+    def holds(self, article: Labelled, score: float) -> bool:
+        return article.words <= self._max_words and (score, _lot(article)) > self._floor
+
+    def scores(self) -> dict[int, float]:
+        """Of the articles held, by id."""
+        return {id_: score for (score, _), _, id_ in self._held}

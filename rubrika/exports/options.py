@@ -1,0 +1,49 @@
+"""What an export is asked for."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from rubrika.errors import UsageError
+from rubrika.exports.compression import CODECS
+from rubrika.exports.formats import FORMATS
+from rubrika.storage.articles.selection import Selection
+from rubrika.text.presets import PRESETS
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Everything but the store that decides an export's bytes."""
+
+    format: str
+    preset: str
+    merge_letters: bool
+    compress: str | None
+    shard_mb: float | None
+    filters: Selection
+    model: str | None
+    min_articles: int | None
+    max_words: int | None
+    like: dict[str, str] | None = None
+    """The `name` and `sha256` of a sample."""
+
+    def as_json(self) -> dict[str, Any]:
+        return msgspec.json.decode(msgspec.json.encode(self))
+
+    def __post_init__(self) -> None:
+        check_choice("format", self.format, FORMATS)
+        check_choice("preset", self.preset, PRESETS)
+        if self.compress is not None:
+            check_choice("compress", self.compress, CODECS)
+        for name in ("shard_mb", "min_articles", "max_words"):
+            if (number := getattr(self, name)) is not None and not 0 < number < float("inf"):
+                raise UsageError(f"--{name.replace('_', '-')} must be a number above 0, not {number}")
+        if (score := self.filters.min_score) is not None and not 0 <= score <= 1:
+            raise UsageError(f"--min-score is a probability from 0 to 1, not {score}")
+
+
+def check_choice(option: str, value: str, known: Collection[str]) -> None:
+    if value not in known:
+        raise UsageError(f"--{option} is one of {', '.join(known)}, not {value!r}")

@@ -1,0 +1,102 @@
+"""What every reader takes and yields."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from pathlib import PurePosixPath
+from typing import IO, Any, Literal, NamedTuple, TypeAlias
+
+from rubrika.storage.articles.record import Article
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What the user says about the files. Whatever is None is found from them."""
+
+    source: str | None = None
+    language: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """From a field (`text`, `title`, `id`, `labels`, `section`, `date`, `url`, `language`) to its column."""
+    separator: str | None = None
+    """Between the labels in one cell."""
+    day_order: Literal["dmy", "mdy"] | None = None
+    time_zone: tzinfo | None = None
+    """Of times that name none. Without it they give only the day."""
+    encoding: str | None = None
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
+class File:
+    """A file on disk or in an archive."""
+
+    name: str
+    """For messages: `news.zip/2021/march.csv.gz`."""
+    path: PurePosixPath
+    """Below the folder or archive that the user named, without the compression's suffix."""
+    open: Callable[[], IO[bytes]]
+    """A new stream of its uncompressed bytes at each call."""
+    source: str
+    named: bool = False
+    """The user named this very file, so it may not be passed over."""
+    topic: str | None = None
+    """What the folder that holds it stands for."""
+
+    open_gzipped: Callable[[], IO[bytes]] | None = None
+    """For a reader that can find its way past a damaged gzip member."""
+
+    @property
+    def id(self) -> str:
+        """Of the article that is this file. Names that are not UTF-8 stay distinct."""
+        return str(self.path).encode(errors="backslashreplace").decode()
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+
+class Row(NamedTuple):
+    line: int
+    values: dict[str, Any]
+
+
+class Found(NamedTuple):
+    article: Article
+    file: str
+    line: int | None = None
+    corrections: tuple[str, ...] = ()
+    """A user's own topics, which an export carries."""
+    lost_date: str | None = None
+    """What stood for its date, if that is no day in the calendar."""
+    settled: bool = False
+    """Its language is as it should be, even if that is None."""
+
+
+@dataclass(frozen=True)
+class BadRow:
+    """A row that gave no article or, without a line, a whole file."""
+
+    file: str
+    line: int | None
+    reason: str
+    detail: str = ""
+
+    def __str__(self) -> str:
+        place = f"{self.file}, line {self.line}" if self.line else self.file
+        return f"{place}: {self.reason}{self.detail and ': '}{self.detail}"
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """Something that was never meant as an article, such as a picture in a folder."""
+
+    file: str
+    reason: str
+
+
+class Unreadable(Exception):
+    """Ends a row or a file, whichever is being read. The arguments are a `BadRow`'s reason and detail."""
+
+
+Item: TypeAlias = Found | BadRow | Skipped
+Reader: TypeAlias = Callable[[File, Options], Iterator[Item]]

@@ -1,0 +1,86 @@
+"""Pages of articles with their labels."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from datetime import date, datetime
+
+from sqlalchemy import Connection, select
+
+from rubrika.storage.articles.record import EDITOR, USER
+from rubrika.storage.articles.selection import Selection
+from rubrika.storage.bulk import among, prefer_indexes
+from rubrika.storage.tables.articles import article_topics, articles
+from rubrika.storage.topics.label_filter import LabelFilter
+
+_SMALL_TOPIC = 5000
+
+
+@dataclass(frozen=True)
+class Label:
+    topic: str
+    origin: str
+    """`user`, `editor` or a model's name."""
+    score: float | None
+    rank: int
+
+
+@dataclass(frozen=True)
+class StoredArticle:
+    id: int
+    source: str
+    external_id: str
+    url: str | None
+    title: str | None
+    text: str
+    language: str | None
+    section: str | None
+    published_on: date | None
+    published_at: datetime | None
+    duplicate_of: int | None
+    kind: str
+    words: int
+    labels: list[Label]
+    """The user's, then the editor's, then each model's."""
+
+
+def select_ids(
+    connection: Connection, selection: Selection, ids: Sequence[int] | None, limit: int | None, offset: int
+) -> list[int]:
+    """The latest day first, and articles without a day last."""
+    prefer_indexes(connection)
+    labels = LabelFilter(connection, selection)
+    id_, day = articles.c.id, articles.c.published_on
+    if ids is None and selection.topics:
+        # Walking the days until a page is full would be a long walk for a small topic.
+        labelled, complete = labels.sample(_SMALL_TOPIC)
+        ids = labelled if complete else None
+    query = select(id_).where(*selection.article_conditions(), *labels.conditions(id_))
+    if ids is not None:
+        days = query.add_columns(day).where(among(connection, id_, (n for n in ids if 0 < n < 2**63)))
+        rows = sorted(connection.execute(days), key=lambda row: (row[1] or date.min, row[0]), reverse=True)
+        return [row[0] for row in rows[offset:][:limit]]
+    # Two walks, because the databases put nulls at opposite ends of an index.
+    end = None if limit is None else offset + limit
+    query = query.order_by(day.desc(), id_.desc())
+    found = list(connection.scalars(query.where(day.is_not(None)).limit(end)))
+    if len(found) != end:
+        found += connection.scalars(query.where(day.is_(None)).limit(end))
+    return found[offset:end]
+
+
+def read_articles(connection: Connection, ids: Sequence[int]) -> list[StoredArticle]:
+    labels = defaultdict(list)
+    columns = article_topics.c["article_id", "topic", "origin", "score", "rank"]
+    for id_, *label in connection.execute(select(*columns).where(among(connection, columns[0], ids))):
+        labels[id_].append(Label(*label))
+    query = select(*(articles.c[field.name] for field in fields(StoredArticle) if field.name in articles.c))
+    rows = {
+        row.id: row._asdict()
+        for row in connection.execute(query.where(among(connection, articles.c.id, ids)))
+    }
+    return [StoredArticle(**rows[id_], labels=sorted(labels[id_], key=_precedence)) for id_ in ids]
+
+
+def _precedence(label: Label) -> tuple[bool, bool, str, int]:
+    return label.origin != USER, label.origin != EDITOR, label.origin, label.rank

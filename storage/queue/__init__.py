@@ -1,0 +1,1 @@
+"""The crawl queue, fetched pages and crawl runs."""

@@ -1,0 +1,98 @@
+"""Fetched pages, kept so that a better extractor needs no new crawl."""
+
+import sys
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+
+from msgspec import Struct
+from sqlalchemy import Connection, bindparam, case, delete, select, update
+
+from rubrika.storage.articles.record import Article
+from rubrika.storage.bulk import insert_rows
+from rubrika.storage.tables.articles import articles
+from rubrika.storage.tables.crawl import page_bodies, pages
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+
+class StoredPage(Struct, frozen=True):
+    id: int
+    url: str
+    headers: dict[str, str]
+    """Those that bear on extraction, with names in lower case."""
+    packed: bytes
+    section: str | None = None
+    day: date | None = None
+    """The section and the day under which the site's archive has it."""
+
+    @property
+    def content_type(self) -> str | None:
+        return self.headers.get("content-type")
+
+    @property
+    def body(self) -> bytes:
+        return zstd.decompress(self.packed)
+
+
+def pack(body: bytes) -> bytes:
+    return zstd.compress(body, 1)
+
+
+def keep_pages(connection: Connection, fetched: Sequence[StoredPage]) -> None:
+    if fetched:
+        connection.execute(delete(page_bodies).where(page_bodies.c.page_id.in_([p.id for p in fetched])))
+        rows = ((page.id, page.url, page.headers, page.packed) for page in fetched)
+        insert_rows(connection, page_bodies, page_bodies.c.keys(), rows)
+
+
+def stored_pages(connection: Connection, source: str, after: int = 0, limit: int = 200) -> list[StoredPage]:
+    """The next pages of a source by id, rejected ones included."""
+    day = case((pages.c.role == "day", pages.c.latest))
+    query = (
+        select(page_bodies, pages.c.section, day)
+        .join(pages)
+        # As an expression, the source cannot draw the planner away from reading in the order of ids.
+        .where(pages.c.source + "" == source, page_bodies.c.page_id > after)
+        .order_by(page_bodies.c.page_id)
+    )
+    return [StoredPage(*row) for row in connection.execute(query.limit(limit))]
+
+
+def mark_extracted(connection: Connection, reasons: Mapping[int, str | None]) -> None:
+    """Record, for each page id, why it was rejected, or None if it gave articles."""
+    if recovered := [{"page": id_} for id_, reason in reasons.items() if reason is None]:
+        page = update(pages).where(pages.c.id == bindparam("page"), pages.c.articles == 0)
+        connection.execute(page.values(state="done", reason=None, articles=1), recovered)
+    if rejected := [{"page": id_, "reason": reason} for id_, reason in reasons.items() if reason]:
+        page = update(pages).where(pages.c.id == bindparam("page"), pages.c.articles == 0)
+        connection.execute(page, rejected)
+
+
+def keep_apart(connection: Connection, found: Sequence[Article]) -> list[Article]:
+    """One source's articles, with an id of its own for each that another page's, headlined otherwise, has.
+
+    A template that names one canonical address on every page would else let each overwrite the last.
+    """
+    if not found:
+        return []
+    own = [f"{article.external_id}@{article.page_id}" for article in found]
+    query = select(*articles.c["external_id", "page_id", "title"]).where(
+        articles.c.source == found[0].source,
+        articles.c.external_id.in_([*own, *(article.external_id for article in found)]),
+    )
+    taken = {id_: (page_id, title) for id_, page_id, title in connection.execute(query)}
+    kept = []
+    for article, own_id in zip(found, own, strict=True):
+        page_id, title = taken.setdefault(article.external_id, (article.page_id, article.title))
+        clashes = page_id not in (None, article.page_id) and _plain(title) != _plain(article.title)
+        kept.append(replace(article, external_id=own_id) if clashes or own_id in taken else article)
+    return kept
+
+
+def _plain(title: str | None) -> list[str]:
+    return unicodedata.normalize("NFC", title or "").split()

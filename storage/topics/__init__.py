@@ -1,0 +1,1 @@
+"""Articles' labels, and the models that give them."""
