@@ -6,12 +6,12 @@ from sqlalchemy import Connection, inspect
 
 from rubrika.errors import RubrikaError
 
-# Stated here so that opening a current store need not import Alembic; a test compares the two.
-HEAD = "0001"
 VERSION_TABLE = "rubrika_version"
 
 # Beside `storage`, in a checkout and in the installed package alike.
 SCRIPTS = Path(__file__).resolve().parents[1] / "alembic"
+# Read from the file names, so that opening a current store need not import Alembic.
+HEAD = max(path.name[:4] for path in SCRIPTS.glob("versions/[0-9]*.py"))
 
 
 def schema_version(connection: Connection, name: str) -> str | None:
