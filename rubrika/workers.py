@@ -11,34 +11,50 @@ from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from rubrika.errors import RubrikaError
 
 Mapper: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 """Works like `map`: lazy, and in order. The function and the batches must pickle."""
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# Each thread holds its own working arrays, so more than a few cost memory for little gain.
+THREADS = min(4, CORES)
 
 # Any other way to start, Python 3.14's default included, runs the caller's script again in every worker.
 _START = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
 
 
 @contextmanager
-def mapper(cluster: str | None, local: Literal["threads", "processes"] = "threads") -> Iterator[Mapper]:
+def mapper(
+    cluster: str | None, local: Literal["threads", "processes"] = "threads", workers: int = CORES
+) -> Iterator[Mapper]:
     """Map on the Dask scheduler at `cluster`, else locally. Threads suit work that releases the GIL."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if cluster:
         with _dask_client(cluster) as client:
             yield partial(_map_on_cluster, client)
         return
-    pool = (
-        ThreadPoolExecutor(cores)
-        if local == "threads"
-        else ProcessPoolExecutor(cores, _START, _follow_parent)
-    )
+    pool = ThreadPoolExecutor(workers) if local == "threads" else process_pool(workers)
     try:
-        yield partial(_map_on_pool, pool, cores + 1)
+        yield partial(_map_on_pool, pool, 2 * workers if local == "threads" else workers + 1)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_threads(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int = THREADS
+) -> Iterator[Result]:
+    """Like `map`, for compiled loops and other work that releases the GIL."""
+    with mapper(None, "threads", threads) as map_:
+        yield from map_(function, items)
+
+
+def process_pool(workers: int = CORES) -> ProcessPoolExecutor:
+    """Worker processes that leave Ctrl-C to this one, and end when it is killed."""
+    return ProcessPoolExecutor(workers, _START, _follow_parent)
 
 
 def _map_on_pool(
@@ -64,8 +80,6 @@ def _in_order(submit: Callable[[Any], Any], batches: Iterable[Any], ahead: int) 
 
 
 def _follow_parent() -> None:
-    """A worker leaves Ctrl-C to its parent, and ends when the parent is killed."""
-
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
