@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
+from rubrika.storage.articles.counters import last_id, last_revision
 from rubrika.storage.articles.preparation import Prepared, Refused, prepare
 from rubrika.storage.articles.record import USER, Article
 from rubrika.storage.bulk import among, insert_rows, prefer_indexes
@@ -17,7 +18,6 @@ from rubrika.storage.duplicates import groups as duplicates
 from rubrika.storage.search import index as search_index
 from rubrika.storage.tables.articles import article_topics, article_versions, articles
 from rubrika.storage.topics.editor import write_editor_topics
-from rubrika.storage.topics.labels import last_revision
 
 __all__ = ["Ingested", "ingest", "ingest_batches", "prepare"]
 
@@ -63,14 +63,14 @@ def ingest(
     ready = [item for item in prepared if isinstance(item, Prepared)]
     prefer_indexes(connection)
     known = _known(connection, (item.article for item in ready))
-    last_id = connection.scalar(select(func.max(articles.c.id))) or 0
+    highest = last_id(connection)
     new: dict[int, Prepared] = {}
     edits: dict[int, Prepared] = {}
     for item in ready:
         key = (item.article.source, item.article.external_id)
         old = known.get(key)
         if old is None:
-            id_ = last_id + len(new) + 1
+            id_ = highest + len(new) + 1
             new[id_] = item
         elif old.digest == item.digest and (old.details_digest == item.details_digest or not revise):
             result.unchanged += 1
@@ -154,7 +154,7 @@ def _revise(connection: Connection, edits: dict[int, Prepared]) -> None:
     reworded = [id_ for id_, digest in connection.execute(digests) if digest != edits[id_].digest]
     old = select(*articles.c["id", "revision", "stored_at", "title", "text"])
     old = old.where(among(connection, articles.c.id, reworded))
-    connection.execute(insert(article_versions).from_select(list(article_versions.c), old))
+    connection.execute(insert(article_versions).from_select(list(article_versions.c)[:5], old))
     regrouped = duplicates.forget(connection, reworded)
     search_index.remove(connection, edits)
     # A model's labels were for the old text, and the next `label` gives new ones.

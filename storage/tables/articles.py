@@ -1,6 +1,7 @@
 """Articles, their topics and their sources."""
 
 from sqlalchemy import (
+    JSON,
     BigInteger,
     Boolean,
     Column,
@@ -79,4 +80,8 @@ article_versions = Table(
     Column("stored_at", Utc, nullable=False),
     Column("title", Text),
     Column("text", Text, nullable=False),
+    # Its section, keywords, dates, kind and address. The first release did not keep them.
+    Column("details", JSON),
+    # See rubrika.storage.articles.versions.Status.
+    Column("status", Text, nullable=False, server_default="earlier"),
 )

@@ -84,7 +84,7 @@ def test_an_edit_keeps_the_old_version_and_corrections(store, add):
         insert_rows(
             connection,
             article_topics,
-            article_topics.c.keys(),
+            article_topics.c.keys()[:5],
             [(1, "u", "user", 1, 1), (1, "m", "nb", 0.5, 1)],
         )
     assert add({"external_id": "a", "text": "nová zpráva", "keywords": ("y",)}, revise=True).revised == 1
@@ -134,5 +134,5 @@ def test_any_number_of_rows_is_inserted(store, add, count):
     add("a")
     with store.write() as connection:
         rows = ((1, f"{n:04}", "m", 0.5, n) for n in range(count))
-        insert_rows(connection, article_topics, article_topics.c.keys(), rows)
+        insert_rows(connection, article_topics, article_topics.c.keys()[:5], rows)
     assert column(store, article_topics.c.rank) == list(range(count))
