@@ -1,5 +1,6 @@
 """The filters that export, search and the API share."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -23,6 +24,8 @@ class Selection:
     origins: Sequence[str] = ()
     """Of the label: `user`, `editor` or `model`."""
     min_score: float | None = None
+    scheme: str | None = None
+    """A scheme's name or file. Its topics take the place of each source's own."""
 
     def __post_init__(self) -> None:
         """Names are matched as they are stored, and a lone string is one name."""
@@ -30,6 +33,7 @@ class Selection:
             given = getattr(self, field) or ()
             names = map(storable, [given] if isinstance(given, str) else given)
             object.__setattr__(self, field, tuple(dict.fromkeys(names)))
+        object.__setattr__(self, "scheme", storable(os.fspath(self.scheme)) if self.scheme else None)
         for field in ("since", "until"):
             object.__setattr__(self, field, _day(getattr(self, field), field))
         if unknown := set(self.origins) - set(ORIGINS):

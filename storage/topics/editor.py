@@ -23,7 +23,7 @@ def write_editor_topics(connection: Connection, stored: Mapping[int, Article]) -
         )
         if topic
     )
-    insert_rows(connection, article_topics, article_topics.c.keys(), rows)
+    insert_rows(connection, article_topics, article_topics.c.keys()[:5], rows)
 
 
 def _has_keywords(connection: Connection, source: str, arriving: bool) -> bool:
