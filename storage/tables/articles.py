@@ -12,6 +12,7 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
+    false,
     text,
 )
 
@@ -68,6 +69,8 @@ article_topics = Table(
     Column("origin", Text, primary_key=True),
     Column("score", Double),
     Column("rank", Integer, nullable=False),
+    # The publisher's label is the article's section, and not one of its keywords too.
+    Column("section_only", Boolean, nullable=False, server_default=false()),
     Index(None, "origin", "topic", "article_id"),
     sqlite_with_rowid=False,
 )
