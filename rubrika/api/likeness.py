@@ -18,8 +18,8 @@ from rubrika.errors import RubrikaError
 from rubrika.exports.choice import Choice, WordCap
 from rubrika.exports.options import Options
 from rubrika.exports.writing import Liked
-from rubrika.storage.articles.labelled import ID, WORDS, list_articles, read_labelled, read_texts, spread
-from rubrika.storage.tables.articles import articles
+from rubrika.storage.articles.exportable import list_shelf
+from rubrika.storage.articles.labelled import ID, WORDS, read_labelled, read_texts, spread
 from rubrika.text.decoding import decode
 from rubrika.text.detection import detect_language
 from rubrika.text.stems import stems
@@ -33,29 +33,37 @@ _SAMPLE_WEIGHT = 0.5
 _PRIOR_WORDS = 50
 
 
+def read_sample(path: Path, option: str = "--like") -> str:
+    """A user's plain text file in any encoding, as NFC. `option` names it in messages."""
+    try:
+        with path.expanduser().open("rb") as file:
+            data = file.read(MAX_SAMPLE_BYTES + 1)
+    except OSError as error:
+        raise RubrikaError(
+            f"cannot read {path}: {error.strerror}; {option} takes a plain text file"
+        ) from error
+    if len(data) > MAX_SAMPLE_BYTES:
+        raise RubrikaError(
+            f"{path} is over {MAX_SAMPLE_BYTES // 10**6} MB; a part of it will do for {option}"
+        )
+    text = unicodedata.normalize("NFC", decode(data))
+    if "\0" in text or not any(map(str.isalpha, text)):
+        raise RubrikaError(f"{path} is not plain text with words in it; save the sample as a .txt file")
+    return text
+
+
 class Sample:
     def __init__(self, path: Path) -> None:
-        try:
-            with path.expanduser().open("rb") as file:
-                data = file.read(MAX_SAMPLE_BYTES + 1)
-        except OSError as error:
-            raise RubrikaError(
-                f"cannot read {path}: {error.strerror}; --like takes a plain text file"
-            ) from error
-        if len(data) > MAX_SAMPLE_BYTES:
-            raise RubrikaError(
-                f"{path} is over {MAX_SAMPLE_BYTES // 10**6} MB; a part of it will do for --like"
-            )
-        self._path, self._text = path, unicodedata.normalize("NFC", decode(data))
-        if "\0" in self._text or not any(map(str.isalpha, self._text)):
-            raise RubrikaError(f"{path} is not plain text with words in it; save the sample as a .txt file")
-        self.identity = {"name": path.name, "sha256": hashlib.sha256(data).hexdigest()}
+        self._path, self._text = path, read_sample(path)
+        self.identity = {"name": path.name, "sha256": hashlib.sha256(self._text.encode()).hexdigest()}
 
     def pick(self, connection: Connection, choice: Choice, options: Options) -> Liked:
         """The likest articles in the sample's language, up to `max_words` or else a tenth of their words."""
         language = self._language({shelf.language for shelf in choice.shelves})
-        in_language = list_articles(connection, articles.c.language == language)
-        listing = choice.listing[np.isin(choice.listing[:, ID], in_language[:, ID])]
+        in_language = [
+            list_shelf(connection, shelf)[:, ID] for shelf in choice.shelves if shelf.language == language
+        ]
+        listing = choice.listing[np.isin(choice.listing[:, ID], np.concatenate(in_language))]
         own = _count_stems([[self._text]], language)
         general = _count_stems(read_texts(connection, spread(listing, _BACKGROUND_ARTICLES)), language)
         if not own.keys() & general.keys():

@@ -5,15 +5,23 @@ from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 
 import numpy as np
-from sqlalchemy import Connection, func, select
+from numpy.typing import NDArray
+from sqlalchemy import Connection
 from xxhash import xxh3_64_intdigest
 
 from rubrika.errors import RubrikaError
 from rubrika.exports.options import Options
 from rubrika.exports.topics import Placement, Topics
-from rubrika.storage.articles.labelled import GROUP, ID, WORDS, Labelled, list_articles, read_labelled
+from rubrika.storage.articles.exportable import count_kinds, list_dated_copies, list_exportable
+from rubrika.storage.articles.labelled import (
+    GROUP,
+    ID,
+    WORDS,
+    Labelled,
+    Listing,
+    read_labelled,
+)
 from rubrika.storage.articles.record import ORIGINS
-from rubrika.storage.tables.articles import articles
 from rubrika.storage.topics.labels import Shelf, list_shelves
 
 SPLITS = ("train", "dev", "test")
@@ -34,21 +42,19 @@ def _lot(article: Labelled) -> int:
 class Choice:
     def __init__(self, connection: Connection, options: Options) -> None:
         self._connection = connection
-        conditions = options.filters.article_conditions()
         self.left_out: Counter[str] = Counter()
         self.labels_left_out: Counter[str] = Counter()
         self.shelves: dict[Shelf, int] = {}
-        sizes = select(articles.c.source, articles.c.language, articles.c.kind, func.count()).where(
-            *conditions
-        )
-        for source, language, kind, size in connection.execute(sizes.group_by("source", "language", "kind")):
+        for shelf, kind, size in count_kinds(connection, options.filters):
             if kind == "article":
-                self.shelves[Shelf(source, language)] = size
+                self.shelves[shelf] = size
             else:
                 self.left_out[_KINDS.get(kind, kind)] += size
         self._check_filters(options)
         self.topics = Topics(connection, list(self.shelves), options)
-        self.listing = list_articles(connection, *conditions, articles.c.kind == "article")
+        self.listing = list_exportable(connection, options.filters)
+        if options.filters.since or options.filters.until:
+            self._drop_copies_of_other_days(list_dated_copies(connection, options.filters))
         self._keep_one_of_each_group()
         self._caps: dict[tuple[str | None, str], WordCap] = {}
 
@@ -63,6 +69,12 @@ class Choice:
             self.labels_left_out["--max-words"] += len(scores) - len(held)
             scores = held
         return Placement(origin if scores else None, scores)
+
+    def leave_out(self, unwanted: NDArray[np.bool_], reason: str) -> None:
+        """Takes rows out of the listing, and counts them."""
+        if count := int(unwanted.sum()):
+            self.listing = self.listing[~unwanted]
+            self.left_out[reason] += count
 
     def _check_filters(self, options: Options) -> None:
         stored = list_shelves(self._connection)
@@ -80,6 +92,12 @@ class Choice:
         if outside := sum(stored.values()) - sum(self.shelves.values()) - self.left_out.total():
             self.left_out["another source, language or date"] = outside
 
+    def _drop_copies_of_other_days(self, members: Listing) -> None:
+        """A duplicate group belongs to the day of its first stored member, so that only one day has it."""
+        groups, firsts = np.unique(members[:, GROUP], return_index=True)
+        elsewhere = groups[~np.isin(members[firsts, ID], self.listing[:, ID])]
+        self.leave_out(np.isin(self.listing[:, GROUP], elsewhere), "duplicate")
+
     def _keep_one_of_each_group(self) -> None:
         """The copy whose topics have most authority, and among equals the first."""
         groups = self.listing[:, GROUP]
@@ -93,9 +111,7 @@ class Choice:
         ]
         copies = copies[np.lexsort((copies[:, ID], np.array(authority), copies[:, GROUP]))]
         spare = copies[1:][copies[1:, GROUP] == copies[:-1, GROUP]]
-        if len(spare):
-            self.listing = self.listing[~np.isin(self.listing[:, ID], spare[:, ID])]
-            self.left_out["duplicate"] = len(spare)
+        self.leave_out(np.isin(self.listing[:, ID], spare[:, ID]), "duplicate")
 
     def cap_topics(self, exported_words: Iterable[tuple[int, int]], max_words: int) -> None:
         """`exported_words` are pairs of an id and a count, which replace the stored counts."""

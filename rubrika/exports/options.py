@@ -17,15 +17,15 @@ from rubrika.text.presets import PRESETS
 class Options:
     """Everything but the store that decides an export's bytes."""
 
-    format: str
-    preset: str
-    merge_letters: bool
-    compress: str | None
-    shard_mb: float | None
+    format: str = "text"
+    preset: str = "raw"
+    merge_letters: bool = False
+    compress: str | None = None
+    shard_mb: float | None = None
     filters: Selection
-    model: str | None
-    min_articles: int | None
-    max_words: int | None
+    model: str | None = None
+    min_articles: int | None = None
+    max_words: int | None = None
     like: dict[str, str] | None = None
     """The `name` and `sha256` of a sample."""
 

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -106,6 +107,8 @@ def _beside(folder: Path, role: str) -> Path:
 
 def _exchange(one: Path, other: Path) -> bool:
     """Swap two folders at once, where the system and the file system can. Python has no call for it."""
+    if sys.platform == "win32":
+        return False
     system, paths = ctypes.CDLL(None), (os.fsencode(one), os.fsencode(other))
     if hasattr(system, "renameat2"):
         return system.renameat2(_AT_FDCWD, paths[0], _AT_FDCWD, paths[1], _RENAME_EXCHANGE) == 0

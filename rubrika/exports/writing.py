@@ -1,24 +1,21 @@
 """Writes the chosen articles as a whole export."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy import Connection
-from tqdm import tqdm
 
 from rubrika.errors import RubrikaError
-from rubrika.exports.choice import Choice
+from rubrika.exports.cleaned import CleanArticles
 from rubrika.exports.formats.base import Document
 from rubrika.exports.manifest import Corpus, File, Manifest, write_manifest
 from rubrika.exports.options import Options
 from rubrika.exports.provenance import describe_sources, fingerprint
-from rubrika.exports.rendering import RenderedBatch, Renderer
-from rubrika.exports.repeats import repeated_lines
 from rubrika.exports.spool import Spool
 from rubrika.storage.articles.labelled import Labelled
+from rubrika.workers import Mapper
 
 
 @dataclass(frozen=True)
@@ -30,30 +27,20 @@ class Liked:
 
 
 class Writer:
-    def __init__(
-        self,
-        connection: Connection,
-        options: Options,
-        map_batches: Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]],
-    ) -> None:
-        self._connection, self._options, self._map = connection, options, map_batches
-        self.choice = Choice(connection, options)
-        self._repeated = {shelf: repeated_lines(connection, shelf) for shelf in self.choice.shelves}
+    def __init__(self, connection: Connection, options: Options, map_batches: Mapper) -> None:
+        self._connection, self._options = connection, options
+        self._articles = CleanArticles(connection, options, map_batches)
+        self.choice = self._articles.choice
         if options.max_words:
-            # The cap is on words as exported, and only cleaning every article tells how many those are.
-            batches = self._render("count", "text", lambda article: Document(article, [], None, None))
-            words = ((article.id, article.words) for batch in batches for article in batch.articles)
-            self.choice.cap_topics(words, options.max_words)
+            self._articles.cap_topics(options.max_words)
 
     def write(self, root: Path, liked: Liked | None) -> Manifest:
         root.mkdir()
         spool = Spool(root, self._options)
-        left_out, cleaned = Counter(self.choice.left_out), Counter[str]()
-        for batch in self._render("export", self._options.format, lambda a: self._document(a, liked)):
-            for article in batch.articles:
+        for batch in self._articles.batches(partial(self._place, liked) if liked else None):
+            for article in batch:
                 spool.add(article)
-            left_out += batch.left_out
-            cleaned += batch.cleaned
+        left_out, cleaned = self._articles.left_out, self._articles.cleaned
         corpora, files = spool.finish()
         if not corpora:
             reasons = ", ".join(f"{n:,} {reason}" for reason, n in left_out.most_common())
@@ -62,24 +49,11 @@ class Writer:
         write_manifest(root, manifest)
         return manifest
 
-    def _render(
-        self, task: str, format: str, prepare: Callable[[Labelled], Document]
-    ) -> Iterator[RenderedBatch]:
-        render = Renderer(format, self._options.preset, self._options.merge_letters, self._repeated)
-        batches = (list(map(prepare, batch)) for batch in self.choice.batches(text=True))
-        total = len(self.choice.listing)
-        with tqdm(total=total, desc=task, unit=" articles", disable=None, leave=False) as progress:
-            for batch in self._map(render, batches):
-                progress.update(len(batch.articles) + batch.left_out.total())
-                yield batch
-
-    def _document(self, article: Labelled, liked: Liked | None) -> Document:
-        model = self.choice.topics.models.get(article.shelf)
-        document = Document(article, [], None, model.name if model else None)
-        if not liked or self._options.filters.topics:
-            document.origin, scores = self.choice.place(article)
-            document.topics += scores
-        if liked and article.id in liked.scores:
+    def _place(self, liked: Liked, article: Labelled) -> Document:
+        document = self._articles.place(article)
+        if not self._options.filters.topics:
+            document.topics, document.origin = [], None
+        if article.id in liked.scores:
             document.topics = list(dict.fromkeys([*document.topics, liked.topic]))
             document.likeness = round(liked.scores[article.id], 4)
             document.origin = document.origin or "likeness"

@@ -1,0 +1,90 @@
+"""The queries behind an export: what can be exported, on what terms, and whether the store has changed."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from rubrika.storage.articles.labelled import Listing, list_articles
+from rubrika.storage.articles.selection import Selection
+from rubrika.storage.bulk import among
+from rubrika.storage.tables.articles import articles
+from rubrika.storage.tables.crawl import rights
+from rubrika.storage.tables.models import labellings, models
+from rubrika.storage.topics.labels import Shelf
+
+_IS_ARTICLE = articles.c.kind == "article"
+
+
+class Identity(NamedTuple):
+    id: int
+    source: str
+    external_id: str
+    digest: int
+    """Of its title and text."""
+    group: int
+    """The id of its duplicate group's first article."""
+
+
+def count_kinds(connection: Connection, selection: Selection) -> list[tuple[Shelf, str, int]]:
+    """How many of the selected articles each source has in each language, by kind."""
+    query = select(*articles.c["source", "language", "kind"], func.count())
+    rows = connection.execute(
+        query.where(*selection.article_conditions()).group_by("source", "language", "kind")
+    )
+    return [(Shelf(source, language), kind, count) for source, language, kind, count in rows]
+
+
+def list_exportable(connection: Connection, selection: Selection) -> Listing:
+    """The selected articles, without press releases, paid content and paywalled stubs."""
+    return list_articles(connection, *selection.article_conditions(), _IS_ARTICLE)
+
+
+def list_shelf(connection: Connection, shelf: Shelf, *, copies: bool = True) -> Listing:
+    """A source's articles in one language."""
+    return list_articles(
+        connection, shelf.condition, *([] if copies else [articles.c.duplicate_of.is_(None)])
+    )
+
+
+def list_dated_copies(connection: Connection, selection: Selection) -> Listing:
+    """The exportable, dated members of duplicate groups in the selected sources and languages, of any day."""
+    anytime = Selection(sources=selection.sources, languages=selection.languages).article_conditions()
+    conditions = (*anytime, _IS_ARTICLE, articles.c.published_on.is_not(None))
+    copies = articles.alias()
+    is_copy = copies.c.duplicate_of.is_not(None)
+    members = select(copies.c.id).where(is_copy).union(select(copies.c.duplicate_of).where(is_copy))
+    return list_articles(connection, articles.c.id.in_(members), *conditions)
+
+
+def read_rights(connection: Connection) -> dict[str, tuple[str | None, str | None]]:
+    """By source: the user's statement of rights, and the site's reservation."""
+    rows = connection.execute(select(*rights.c["source", "statement", "reservation"]))
+    return {source: (statement, reservation) for source, statement, reservation in rows}
+
+
+def store_state(connection: Connection) -> list[Any]:
+    """A few rows that change whenever an export would, since any change to an article raises its revision."""
+    latest = select(*articles.c["revision", "source", "external_id", "digest"])
+    trained = select(*models.c["name", "source", "method", "through_revision", "quality", "topic_map"])
+    labelled = select(*labellings.c["model", "source", "through_revision"])
+
+    def rows(query: Any) -> list[tuple[Any, ...]]:
+        return list(map(tuple, connection.execute(query)))
+
+    # Names are sorted here, since two databases need not sort them alike.
+    return [
+        rows(latest.order_by(articles.c.revision.desc()).limit(100)),
+        rows(trained.order_by("trained_at")),
+        sorted(rows(labelled)),
+        sorted(read_rights(connection).items()),
+    ]
+
+
+def identify(connection: Connection, ids: Sequence[int] | None = None) -> Iterator[Identity]:
+    """Of these articles, else of every one, in order of id."""
+    group = func.coalesce(articles.c.duplicate_of, articles.c.id)
+    query = select(*articles.c["id", "source", "external_id", "digest"], group).order_by(articles.c.id)
+    if ids is not None:
+        query = query.where(among(connection, articles.c.id, ids))
+    return map(Identity._make, connection.execute(query, execution_options={"yield_per": 10_000}))
