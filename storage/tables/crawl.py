@@ -47,6 +47,7 @@ runs = Table(
     Column("skipped", JSON, nullable=False),
     Column("reached", Date),
     Column("error", Text),
+    Column("examples", JSON),
     Index(None, "status"),
 )
 
@@ -75,6 +76,7 @@ pages = Table(
     Column("articles", Integer, nullable=False),
     Column("etag", Text),
     Column("last_modified", Text),
+    Column("keywords", JSON),
     Index(None, "source", "key", unique=True),
     Index(None, "source", "state", "rank", "id"),
     Index(None, "parent_id"),
