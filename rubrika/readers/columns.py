@@ -1,10 +1,10 @@
 """Which column holds which field of an article."""
 
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 
 from rubrika.readers.records import Unreadable
+from rubrika.text.folding import fold
 from rubrika.text.languages import CODES, rules
 
 FIELDS = ("text", "title", "id", "labels", "section", "date", "url", "language")
@@ -59,7 +59,7 @@ def listed(names: Iterable[str]) -> str:
 
 @lru_cache(4096)
 def _folded(name: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name[:100].casefold())))
+    return "".join(fold(name[:100]).split())
 
 
 @cache

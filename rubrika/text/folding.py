@@ -1,10 +1,12 @@
-"""A text's words without case, diacritics or punctuation, alike in every language.
+"""Folding: letters without case, diacritics or spelling variants, by one rule for every language.
 
-Unlike `rubrika.text.words` this needs no Numba, whose import would outlast a search.
+Stored search terms, fingerprints and models rest on this rule. It needs no Numba, whose import would
+outlast a search.
 """
 
 import sys
 import unicodedata
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -20,6 +22,26 @@ _TABLE = np.zeros(sys.maxunicode + 1, "<u4")
 def fold(text: str) -> str:
     """Lower-case letters and ASCII digits. Line ends stay, and whatever else parts words becomes a space."""
     return str(fold_codes(text).data, "utf-32-le")
+
+
+def fold_each(words: Sequence[str]) -> list[str]:
+    """The letters and digits of each word or name folded. Signs and spaces stay: `C++` is `c++`."""
+    lines = "\n".join([*words, ""])
+    if lines.count("\n") != len(words):
+        return fold_each([word.replace("\n", " ") for word in words])
+    return lines.translate(_LETTERS).split("\n")[:-1]
+
+
+class _Letters(dict[int, str]):
+    """A table for `str.translate`, filled as characters are met."""
+
+    def __missing__(self, code: int) -> str:
+        folded = _folded(code)
+        self[code] = unicodedata.normalize("NFKC", chr(code)) if folded == " " else folded.strip(" ")
+        return self[code]
+
+
+_LETTERS = _Letters()
 
 
 def fold_codes(text: str) -> NDArray[np.uint32]:

@@ -6,16 +6,15 @@ Give these functions lists of distinct words: they are fast because they work on
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, cached_property
 
 import Stemmer
 
+from rubrika.text.folding import fold_each
 from rubrika.text.languages import rules
 
-# Soft hyphens and joiners; and Arabic vowel signs and tatweel, which most writers leave out.
-_UNWRITTEN = "\u00ad\u200c\u200d\u2060\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06ed"
-_ACCENTS = "\u0300-\u036f"
+_UNWRITTEN = re.compile("[\u00ad\u200c\u200d\u2060]")  # soft hyphens and joiners
 
 
 @dataclass(frozen=True)
@@ -24,8 +23,7 @@ class WordRules:
 
     snowball: str | None = None
     """The Snowball stemmer of a language that lists no affixes."""
-    letters: dict[str, str] = field(default_factory=dict)
-    """Spellings to merge."""
+    letters: dict[str, str] | None = None
     prefixes: str = ""
     suffixes: str = ""
     """Every prefix and the longest suffix are cut, leaving `shortest` letters. Parted by spaces."""
@@ -35,42 +33,34 @@ class WordRules:
     stop_words: str = ""
 
     def fold(self, words: Sequence[str]) -> list[str]:
-        """Lower case, without diacritics."""
-        return _words(self._lines(words, _UNWRITTEN + _ACCENTS))
+        return fold_each(words)
 
     def folded_stems(self, words: Sequence[str]) -> tuple[list[str], list[str]]:
         """The words folded, and their stems."""
-        folded = self._lines(words, _UNWRITTEN + _ACCENTS)
-        if self.snowball:
-            # Snowball's endings are spelt with their accents.
-            accented = _words(unicodedata.normalize("NFC", self._lines(words, _UNWRITTEN)))
-            stems = self.fold(Stemmer.Stemmer(self.snowball, 0).stemWords(accented))
-        else:
-            stems = self._stem.findall(folded)
-        return _words(folded), [stem[: self.longest] for stem in stems] if self.longest else stems
+        folded = fold_each(words)
+        if not self.snowball:
+            return folded, self.stem(folded)
+        # Snowball's endings are spelt with their accents.
+        accented = [_UNWRITTEN.sub("", unicodedata.normalize("NFKC", word.casefold())) for word in words]
+        return folded, fold_each(self.stem(accented))
 
-    def _lines(self, words: Sequence[str], dropped: str) -> str:
-        lines = "\n".join([*words, ""])
-        if lines.count("\n") != len(words):
-            return self._lines([word.replace("\n", " ") for word in words], dropped)
-        lines = re.sub(f"[{dropped}]", "", unicodedata.normalize("NFKD", lines).casefold())
-        for variant, letter in self.letters.items():
-            lines = lines.replace(variant, letter)
-        return lines
+    def stem(self, words: Sequence[str]) -> list[str]:
+        """The stems of words that are in lower case already and, but for Snowball, folded."""
+        if self.snowball:
+            stems = Stemmer.Stemmer(self.snowball, 0).stemWords(words)
+        else:
+            stems = self._stem.findall("\n".join([*words, ""]))
+        return [stem[: self.longest] for stem in stems] if self.longest else stems
 
     @cached_property
     def _stem(self) -> re.Pattern[str]:
         prefixes, suffixes = (
-            "|".join(sorted(self.fold(affixes.split()), key=len, reverse=True))
+            "|".join(sorted(fold_each(affixes.split()), key=len, reverse=True))
             for affixes in (self.prefixes, self.suffixes)
         )
         return re.compile(
             rf"(?:(?:{prefixes})(?=.{{{self.shortest}}}))*+(.{{0,{self.shortest}}}+.*?)(?:{suffixes})?\n"
         )
-
-
-def _words(lines: str) -> list[str]:
-    return lines.split("\n")[:-1]
 
 
 @cache
