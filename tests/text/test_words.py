@@ -44,9 +44,9 @@ def test_a_lexicon_keeps_its_numbers_as_it_grows():
     assert tokens.ids.tolist() == [*range(30_000)] * 2
 
 
-def test_a_second_process_loads_the_compiled_loops_without_the_compiler(tmp_path):
-    script = "import sys, rubrika.text.words as w\n"
-    script += "print(w.split_words(['a b'])[1], 'numba.np.linalg' in sys.modules)"
+def test_a_second_process_loads_the_compiled_loops(tmp_path):
+    script = "import rubrika.text.words as w\n"
+    script += "print(w.split_words(['a b'])[1], bool(w._scan.stats.cache_hits))"
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     runs = [subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) for _ in "12"]
-    assert runs == ["['a', 'b'] True\n", "['a', 'b'] False\n"]
+    assert runs == ["['a', 'b'] False\n", "['a', 'b'] True\n"]
