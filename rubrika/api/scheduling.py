@@ -5,14 +5,16 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
-from datetime import datetime
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from datetime import datetime, tzinfo
+from functools import partial
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
-from apscheduler.executors.pool import ThreadPoolExecutor
-from apscheduler.schedulers.background import BackgroundScheduler
-from apscheduler.triggers.base import BaseTrigger
 from cronsim import CronSim
+from tzlocal import get_localzone
 
 from rubrika.api.jobs import read_timetable
 from rubrika.api.pipeline import Ran, run_job
@@ -22,6 +24,8 @@ from rubrika.storage.database import Location, open_store
 log = logging.getLogger("rubrika.schedule")
 
 _Config = str | os.PathLike[str]
+# A timer stands still while the machine sleeps, so the clock is read again this often.
+_CLOCK_CHECK_SECONDS = 30
 
 
 def run_jobs(
@@ -51,41 +55,44 @@ def schedule(
     with open_store(db, create=True) as store:
         # Unlike an argument, the environment does not show a password in the list of processes.
         environment = os.environ | {"RUBRIKA_DB": store.url.render_as_string(hide_password=False)}
-    scheduler = BackgroundScheduler(
-        timezone=timetable.timezone,
-        executors={"default": ThreadPoolExecutor(len(timetable.jobs))},
-        # A time missed while the machine slept is made up once, and a job never runs beside itself.
-        job_defaults={"misfire_grace_time": None, "coalesce": True, "max_instances": 1},
-    )
-    scheduler.start()
-    try:
-        for name, job in timetable.jobs.items():
-            arguments = (Path(config).expanduser().resolve(), name, environment, stop)
-            planned = scheduler.add_job(_run_apart, _Cron(job.cron), arguments, name=name)
-            log.info("%s: first run at %s", name, planned.next_run_time)
-        stop.wait()
-    finally:
-        stop.set()
-        scheduler.shutdown()
+    zone = ZoneInfo(timetable.timezone) if timetable.timezone else get_localzone()
+    path = Path(config).expanduser().resolve()
+    with ThreadPoolExecutor(len(timetable.jobs)) as pool:
+        try:
+            timers = [
+                pool.submit(_repeat, name, job.cron, zone, partial(_run_apart, path, name, environment), stop)
+                for name, job in timetable.jobs.items()
+            ]
+            for timer in as_completed(timers):
+                timer.result()
+        finally:
+            stop.set()
 
 
-class _Cron(BaseTrigger):
-    """Times as cron reads them. APScheduler's own crontab trigger takes weekday 0 for Monday."""
+def next_time(cron: str, after: datetime) -> datetime | None:
+    """As cron reads it, changes of summer time included."""
+    return next(CronSim(cron, after), None)
 
-    def __init__(self, expression: str) -> None:
-        self.expression = expression
 
-    def __str__(self) -> str:
-        return self.expression
-
-    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime | None:
-        return next(CronSim(self.expression, previous_fire_time or now), None)
+def _repeat(
+    name: str, cron: str, zone: tzinfo, run: Callable[[threading.Event], None], stop: threading.Event
+) -> None:
+    """A time missed while the machine slept is made up once, and a job never runs beside itself."""
+    while not stop.is_set() and (due := next_time(cron, datetime.now(zone))):
+        log.info("%s: next run at %s", name, due)
+        while (left := due.timestamp() - time.time()) > 0:
+            if stop.wait(min(left, _CLOCK_CHECK_SECONDS)):
+                return
+        try:
+            run(stop)
+        except OSError as error:
+            log.error("%s: could not start: %s", name, error)
 
 
 def _run_apart(config: Path, name: str, environment: dict[str, str], stop: threading.Event) -> None:
     """In a process of its own, so that its memory is given back and its crash ends nothing else."""
     log.info("%s: started", name)
-    # -P keeps a `corpus.py` or the like in the working folder from hiding a package.
+    # -P keeps the user's own scripts in the working folder from hiding a library of the same name.
     command = [
         sys.executable,
         "-P",

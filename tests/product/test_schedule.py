@@ -9,7 +9,7 @@ import pytest
 
 import rubrika
 from rubrika.api.jobs import read_timetable
-from rubrika.api.scheduling import _Cron
+from rubrika.api.scheduling import next_time
 
 JOB = """
 [jobs.nightly]
@@ -100,7 +100,7 @@ def test_the_scheduler_runs_a_job_logs_json_and_ends_on_sigterm(config, postgres
 )
 def test_times_mean_what_they_mean_to_cron(cron, expected):
     saturday = datetime(2025, 3, 29, 12, tzinfo=ZoneInfo("Europe/Prague"))
-    assert f"{_Cron(cron).get_next_fire_time(None, saturday):%F %R}" == expected
+    assert f"{next_time(cron, saturday):%F %R}" == expected
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1250"])
