@@ -36,5 +36,5 @@ $(VENV)/.rubrika: pyproject.toml constraints.txt | $(BIN)/uv
 	touch $@
 
 $(VENV)/.test $(VENV)/.bench: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/uv
-	$(INSTALL) -e ".[dask]" --group $*
+	$(INSTALL) -e . --all-extras -r pyproject.toml --group $*
 	touch $@

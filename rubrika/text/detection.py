@@ -5,12 +5,13 @@ import unicodedata
 from contextlib import suppress
 from functools import cache, lru_cache
 
-import pycld2
+import gcld3
 from babel import Locale, UnknownLocaleError
 from babel.core import get_global
 
 _SAMPLE = 1200
-_LEAST_PERCENT = 60
+# CLD3 counts the bytes of letters alone, and takes them from several places of a longer sample.
+_DETECTOR = gcld3.NNetLanguageIdentifier(min_num_bytes=16, max_num_bytes=500)
 
 
 def detect_language(text: str, declared: str | None = None) -> str | None:
@@ -22,9 +23,14 @@ def detect_language(text: str, declared: str | None = None) -> str | None:
     start = max(0, (len(text) - _SAMPLE) // 2)
     sample, declared = " ".join(text[start : start + _SAMPLE].split()), language_code(declared)
     if not sample.isprintable():
-        sample = "".join(filter(str.isprintable, sample))  # CLD2 refuses control characters
-    reliable, _, ((_, code, percent, _), *_) = pycld2.detect(sample, isPlainText=True)
-    if reliable and percent >= _LEAST_PERCENT and (found := language_code(code)):
+        sample = "".join(filter(str.isprintable, sample))  # CLD3 stops at a control character
+    guess = _DETECTOR.FindLanguage(sample)
+    # Lists of names pass for transliterated text, such as `ru-Latn`.
+    if (
+        guess.is_reliable
+        and not guess.language.endswith("-Latn")
+        and (found := language_code(guess.language))
+    ):
         return found
     return declared if declared and in_script_of(text, declared) else None
 
