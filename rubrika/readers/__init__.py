@@ -12,7 +12,7 @@ from rubrika.readers.exported import general_files
 from rubrika.readers.files import bare_name, visit_files
 from rubrika.readers.formats import is_one_article, read_file
 from rubrika.readers.languages import Languages
-from rubrika.readers.records import BadRow, Found, Item, Options, Reader, Skipped
+from rubrika.readers.records import OTHER_HOST, OTHER_LANGUAGE, BadRow, Found, Item, Options, Reader, Skipped
 
 __all__ = ["BadRow", "Found", "Options", "Skipped", "read", "read_batches"]
 
@@ -41,9 +41,9 @@ def read_batches(paths: list[Path], options: Options, more: Mapping[str, Reader]
             if isinstance(item, Found):
                 characters += len(item.article.text) + len(item.article.title or "")
             if len(batch) == _BATCH_ITEMS or characters > most:
-                yield _with_languages(batch, languages)
+                yield _filtered(_with_languages(batch, languages), options)
                 batch, characters, most = [], 0, min(2 * most, _BATCH_CHARACTERS)
-        yield _with_languages(batch, languages)
+        yield _filtered(_with_languages(batch, languages), options)
 
 
 def _source(path: Path, among_others: bool) -> str:
@@ -71,4 +71,13 @@ def _with_languages(batch: list[Item], languages: Languages) -> list[Item]:
     )
     for (n, item), language in zip(open_.items(), found, strict=True):
         batch[n] = item._replace(article=replace(item.article, language=language))
+    return batch
+
+
+def _filtered(batch: list[Item], options: Options) -> list[Item]:
+    for n, item in enumerate(batch):
+        if isinstance(item, Found) and not options.keeps_host(item.article.url):
+            batch[n] = Skipped(item.file, OTHER_HOST)
+        elif isinstance(item, Found) and not options.keeps_language(item.article.language):
+            batch[n] = Skipped(item.file, OTHER_LANGUAGE)
     return batch

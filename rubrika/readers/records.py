@@ -5,8 +5,12 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import PurePosixPath
 from typing import IO, Any, Literal, NamedTuple, TypeAlias
+from urllib.parse import urlsplit
 
 from rubrika.storage.articles.record import Article
+
+OTHER_HOST = "on another host"
+OTHER_LANGUAGE = "in another language"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +28,27 @@ class Options:
     """Of times that name none. Without it they give only the day."""
     encoding: str | None = None
     sheet: str | None = None
+    only_languages: frozenset[str] = frozenset()
+    only_hosts: frozenset[str] = frozenset()
+    """As `host_name` gives them. Each stands for its subdomains too."""
+
+    def keeps_language(self, language: str | None) -> bool:
+        return not self.only_languages or language in self.only_languages
+
+    def keeps_host(self, url: str | None) -> bool:
+        if not self.only_hosts:
+            return True
+        labels = host_name(url or "").split(".")
+        return any(".".join(labels[n:]) in self.only_hosts for n in range(len(labels)))
+
+
+def host_name(address: str) -> str:
+    """`example.cz` for `https://WWW.Example.cz:8080/a` or `*.example.cz`; empty for what names no host."""
+    try:
+        name = urlsplit(address if "//" in address else f"//{address.strip()}").hostname or ""
+        return name.strip("*.").removeprefix("www.").encode("idna").decode()
+    except ValueError:
+        return ""
 
 
 @dataclass(frozen=True)
