@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.inputs import records
 from benchmarks.measure import CORPORA, python, report, rubrika
-from rubrika.classify.scores import calibration_error, count_topics, macro_f1, micro
+from rubrika.classify.metrics import calibration_error, count_topics, macro_f1, micro
 
 NAMES = ("ctdc", "pirati", "sanad", "ant")
 LANGUAGES = {"ctdc": "cs", "pirati": "cs", "sanad": "ar", "ant": "ar"}

@@ -1,25 +1,71 @@
-"""The few topics that an article may have, and the signs of whether each is right."""
+"""A classifier's raw scores, each article's few candidate topics, and the features that calibrate them."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from rubrika.classify.scored import Scored
+from rubrika.classify.methods import Scorer
+from rubrika.text.words import Tokens
 
-SIGNS = ("gap", "z gap", "z", "score", "rank", "topic size", "length", "mixed", "mixed gap", "mention")
-"""A gap is the lead over the best other topic; z is the score standardised within the article."""
-_MENTION_WORTH = 0.3
+FEATURES = ("gap", "z gap", "z", "score", "rank", "topic size", "length", "mixed", "mixed gap", "mention")
+"""A gap is the margin over the best other topic; z is the score standardised within the article; `mixed` is
+the topic's score as predicted from those of the largest topics."""
+_MENTION_WEIGHT = 0.3
+_ARTICLES_AT_ONCE = 500
+
+
+class Scored(NamedTuple):
+    scores: NDArray[np.float32]
+    lengths: NDArray[np.int32]
+    """Each article's number of known features."""
+    mentions: csr_array
+    """From 0 to 1, for each article and topic. A rare keyword's own words say more than its few articles."""
+
+
+class HeldOut(NamedTuple):
+    """Articles scored by a classifier that had not seen them."""
+
+    scored: Scored
+    truth: csr_array
+    sizes: NDArray[np.float64]
+    """Each topic's articles in that classifier's training, scaled up to the whole.
+
+    The true sizes would give the answer away: a topic of one article is never right for it."""
+
+    def batches(self) -> Iterator["HeldOut"]:
+        """Small enough that the working copies of thousands of topics' scores are no burden."""
+        scores, lengths, mentions = self.scored
+        for at in range(0, self.truth.shape[0], _ARTICLES_AT_ONCE):
+            rows = slice(at, at + _ARTICLES_AT_ONCE)
+            yield HeldOut(Scored(scores[rows], lengths[rows], mentions[rows]), self.truth[rows], self.sizes)
+
+
+def name_terms(names: Tokens, width: int) -> csr_array:
+    """For each column and topic, the column's share of the topic's name. A term's column is its number."""
+    lengths = np.diff(names.starts)
+    shares = np.repeat(1 / np.maximum(1, lengths), lengths).astype(np.float32)
+    return csr_array((shares, names.ids, names.starts.astype(np.int32)), (len(lengths), width)).T.tocsr()
+
+
+def score(scorer: Scorer, names: csr_array, articles: csr_array) -> Scored:
+    """A mention is the share of the name that is present, times the root of its mean weight."""
+    terms = np.flatnonzero(np.diff(names.indptr))
+    found, shares = articles[:, terms], names[terms]
+    mentions = (found.sign() @ shares) * (found @ shares).minimum(1).sqrt()
+    return Scored(scorer.scores(articles), np.diff(articles.indptr), mentions)
 
 
 class Candidates(NamedTuple):
     topics: NDArray[np.intp]
     """A row for each article."""
-    signs: NDArray[np.float32]
-    """A last axis of SIGNS."""
+    features: NDArray[np.float32]
+    """A last axis of FEATURES."""
 
 
-def profiles(scores: Any, anchors: Any, scale: float) -> NDArray[np.float32]:
+def anchor_scores(scores: Any, anchors: Any, scale: float) -> NDArray[np.float32]:
     """How each article scores on the anchor topics, from which its mixed scores are a linear map."""
     centred = scores[:, anchors] - scores.mean(axis=1, keepdims=True)
     return np.hstack([centred / _spread(scores), centred / scale, np.ones((len(scores), 1), np.float32)])
@@ -33,14 +79,14 @@ def candidates(scored: Scored, mixed: Any, sizes: Any, count: int) -> Candidates
         topics = np.argsort(-scores, axis=1, kind="stable")
     else:
         best = _best(scores, count - count // 3)
-        others = mixed + _MENTION_WORTH * mentions
+        others = mixed + _MENTION_WEIGHT * mentions
         np.put_along_axis(others, best, -np.inf, axis=1)
         topics = np.hstack([best, _best(others, count // 3)])
         order = np.argsort(-np.take_along_axis(scores, topics, axis=1), axis=1, kind="stable")
         topics = np.take_along_axis(topics, order, axis=1)
     own, own_mixed = (np.take_along_axis(table, topics, axis=1) for table in (scores, mixed))
     spread, gaps = _spread(scores), _gaps(own)
-    signs = np.broadcast_arrays(
+    features = np.broadcast_arrays(
         gaps,
         gaps / spread,
         (own - scores.mean(axis=1, keepdims=True)) / spread,
@@ -52,7 +98,7 @@ def candidates(scored: Scored, mixed: Any, sizes: Any, count: int) -> Candidates
         _gaps(own_mixed),
         np.take_along_axis(mentions, topics, axis=1),
     )
-    return Candidates(topics, np.stack(signs, axis=-1, dtype=np.float32))
+    return Candidates(topics, np.stack(features, axis=-1, dtype=np.float32))
 
 
 def _best(scores: Any, count: int) -> Any:

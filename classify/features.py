@@ -13,19 +13,19 @@ from rubrika.text.words import Tokens
 
 # An opening term or a pair that only one article has says nothing about the next.
 _MIN_ARTICLES = 2
-_FIRST = 1.25
+_FIRST_WEIGHT = 1.25
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """What a classifier wants counted."""
+    """Which features a classifier uses, and how they are weighted."""
 
     tfidf: bool = False
     """Weigh by (1 + log count) × idf, in rows of length 1, in place of plain counts."""
     opening: int = 0
     """This many first terms count again, as features of their own: news puts its subject first."""
     pairs: int = 0
-    """Neighbours among this many first terms count as pairs. Both fade from _FIRST to 0."""
+    """Neighbours among this many first terms count as pairs. Both fade from _FIRST_WEIGHT to 0."""
 
 
 NEWS = Recipe(tfidf=True, opening=60, pairs=100)
@@ -42,7 +42,7 @@ class Features:
     """The number of training articles."""
     kept: NDArray[np.int32]
     articles: NDArray[np.int32]
-    """How many of them have each column."""
+    """Each column's document frequency."""
 
     @classmethod
     def learn(cls, tokens: Tokens, terms: int, recipe: Recipe) -> tuple[Self, csr_array]:
@@ -54,10 +54,10 @@ class Features:
         common[:terms] = True
         kept = np.flatnonzero(common).astype(np.int32)
         features = cls(recipe, terms, keys, len(tokens.starts) - 1, kept, articles[kept])
-        return features, features._weighed(*counts)
+        return features, features._weighted(*counts)
 
     def matrix(self, tokens: Tokens) -> csr_array:
-        return self._weighed(*_counts(tokens, self.recipe, self.terms, self.keys, np.empty(0, np.int32)))
+        return self._weighted(*_counts(tokens, self.recipe, self.terms, self.keys, np.empty(0, np.int32)))
 
     def known_without(self, held_out: csr_array) -> NDArray[np.bool_]:
         """The columns there would be, had these training articles not been there."""
@@ -73,7 +73,7 @@ class Features:
         places += [(at - 1, at) for at in range(1, pairs)]
         return dict(zip(self._columns[keys[:count]].tolist()[::-1], places[::-1], strict=True))
 
-    def _weighed(self, data: Any, indices: Any, indptr: Any) -> csr_array:
+    def _weighted(self, data: Any, indices: Any, indptr: Any) -> csr_array:
         _weigh(data, indices, indptr, self._columns, self._idf, self.recipe.tfidf)
         return csr_array(
             (data[: indptr[-1]], indices[: indptr[-1]], indptr), (len(indptr) - 1, len(self.kept))
@@ -110,12 +110,12 @@ def _keys(ids: Any, terms: int, opening: int, pairs: int, size: int, keys: Any, 
     for at in range(count):
         keys[at], amounts[at] = ids[at], 1
     for at in range(min(opening, len(ids))):
-        keys[count], amounts[count] = terms + ids[at], _FIRST * (1 - at / opening)
+        keys[count], amounts[count] = terms + ids[at], _FIRST_WEIGHT * (1 - at / opening)
         count += 1
     for at in range(1, min(pairs, len(ids))):
         digest = (ids[at - 1] * 0x2545F4914F6CDD1D + ids[at]) * 0x5851F42D4C957F2D >> 38
         keys[count] = 2 * terms + (digest & size - 2 * terms - 1)
-        amounts[count] = _FIRST * (1 - at / pairs)
+        amounts[count] = _FIRST_WEIGHT * (1 - at / pairs)
         count += 1
     return count
 

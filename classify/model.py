@@ -8,13 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from rubrika.classify import packing
+from rubrika.classify import model_file
 from rubrika.classify.calibration import Calibration, choose
+from rubrika.classify.candidates import name_terms, score
+from rubrika.classify.cross_validation import Examples
 from rubrika.classify.features import Features, Recipe
-from rubrika.classify.folds import Examples
 from rubrika.classify.methods import Scorer, method_named
-from rubrika.classify.scored import name_terms, score
-from rubrika.classify.training import MAX_TOPICS, TooFewLabels, learn, learnable, truth_of
+from rubrika.classify.training import MAX_TOPICS, TooFewLabels, label_matrix, learn, topics_to_learn
 from rubrika.classify.vocabulary import Vocabulary
 from rubrika.errors import UsageError
 from rubrika.text.stems import WordRules, word_rules
@@ -70,7 +70,7 @@ class Model:
         return [(name, weight) for name, weight in Counter(weights).most_common(limit) if weight > 0]
 
     def to_bytes(self) -> bytes:
-        return packing.pack(
+        return model_file.pack(
             {
                 "model": {
                     name: getattr(self, name)
@@ -85,7 +85,7 @@ class Model:
 
     @classmethod
     def from_bytes(cls, payload: bytes) -> Self:
-        parts = packing.unpack(payload)
+        parts = model_file.unpack(payload)
         model, vocabulary, features = parts["model"], parts["vocabulary"], parts["features"]
         return cls(
             **model,
@@ -140,11 +140,11 @@ def train(
     `settings` are the fields of the method's class. Raises TooFewLabels where there is nothing to learn from.
     """
     chosen = method_named(method, **settings)
-    names, left_out = learnable(topics)
+    names, left_out = topics_to_learn(topics)
     vocabulary, tokens = Vocabulary.learn(texts, word_rules(language))
     features, articles = Features.learn(tokens, len(vocabulary.terms), chosen.recipe)
     del tokens
-    names, truth = truth_of(topics, names, np.diff(articles.indptr) > 0)
+    names, truth = label_matrix(topics, names, np.diff(articles.indptr) > 0)
     examples = Examples(features, articles, truth, name_terms(vocabulary.tokens(names), articles.shape[1]))
     scorer, calibration, quality = learn(method, chosen, examples, groups)
     quality["topics_left_out"] = left_out

@@ -12,11 +12,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from rubrika.classify.calibration import Calibration
-from rubrika.classify.comparison import RIVAL, compare, rival_scores
-from rubrika.classify.folds import Examples, folds, hold_out
+from rubrika.classify.cross_validation import BASELINE, Examples, baseline_scores, compare, folds, hold_out
 from rubrika.classify.methods import Method, Scorer
-from rubrika.classify.threads import in_threads
 from rubrika.errors import RubrikaError
+from rubrika.workers import in_threads
 
 MIN_ARTICLES = 10
 MAX_TOPICS = 20_000
@@ -30,7 +29,7 @@ class TooFewLabels(RubrikaError):
     """There is not enough to learn from yet."""
 
 
-def learnable(topics: Sequence[Sequence[str]]) -> tuple[list[str], int]:
+def topics_to_learn(topics: Sequence[Sequence[str]]) -> tuple[list[str], int]:
     """The topics to learn, and the number of rare ones left out to keep within the limit."""
     sizes = Counter(chain.from_iterable(map(set, topics)))
     if len(sizes) <= MAX_TOPICS:
@@ -58,9 +57,9 @@ def learn(
     held_rows = [usable[rows] for rows in folds(copies, truth.shape[1], articles.nnz)]
     jobs: list[Callable[[], Any]] = [partial(hold_out, method, examples, rows) for rows in held_rows]
     jobs.append(partial(method.fit, articles, members))
-    # The rival needs rows of length 1.
-    if name != RIVAL and features.recipe.tfidf:
-        jobs.append(partial(rival_scores, examples, held_rows))
+    # The baseline needs rows of length 1.
+    if name != BASELINE and features.recipe.tfidf:
+        jobs.append(partial(baseline_scores, examples, held_rows))
     results = in_threads(call, jobs)
     held = [next(results) for _ in held_rows]
     calibration, figures = Calibration.learn(held, np.diff(members.indptr))
@@ -70,13 +69,13 @@ def learn(
         **figures,
         "better_method": None,
     }
-    scorer, *rivals = results
-    for rival in rivals:
-        quality |= compare(name, held, calibration, *rival)
+    scorer, *baselines = results
+    for baseline in baselines:
+        quality |= compare(name, held, calibration, *baseline)
     return scorer, calibration, quality
 
 
-def truth_of(
+def label_matrix(
     topics: Sequence[Sequence[str]], names: list[str], has_words: Any
 ) -> tuple[list[str], csr_array]:
     """The topics that some article with words has, and a row of ones for each such article."""

@@ -2,17 +2,17 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import compress, count, repeat
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, compress, count, repeat
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rubrika.classify.threads import in_threads
 from rubrika.text.kernels import kernel
 from rubrika.text.stems import WordRules
 from rubrika.text.words import Lexicon, Scanned, Texts, Tokens, scan
+from rubrika.workers import in_threads
 
 # The scan of a batch stays in the processor's cache.
 _BATCH_BYTES = 1 << 20
@@ -45,6 +45,18 @@ class Vocabulary:
         vocabulary.terms = list(vocabulary._numbers)
         return vocabulary, _joined(parts)
 
+    @classmethod
+    def learn_with_words(
+        cls, texts: Iterable[bytes | str], rules: WordRules
+    ) -> tuple[Self, Tokens, Tokens, list[str]]:
+        """As `learn`, and also the texts in the numbers of their words as written, and those words."""
+        vocabulary = cls(rules, [])
+        parts, new = zip(*map(vocabulary._lexicon.number, in_threads(scan, _batches(texts))), strict=True)
+        written, words = _joined(parts), list(chain.from_iterable(new))
+        tokens = vocabulary._translated(Tokens(written.ids.copy(), written.starts.copy()), words, learn=True)
+        vocabulary.terms = list(vocabulary._numbers)
+        return vocabulary, tokens, written, words
+
     def tokens(self, texts: Texts) -> Tokens:
         """The known terms of each text, in order."""
         return _joined([self._known(scan(batch)) for batch in _batches(texts)])
@@ -60,6 +72,10 @@ class Vocabulary:
         terms = np.full(len(words), -1, np.int32)
         terms[wanted] = np.fromiter(found, np.int32)
         return terms
+
+    def ignores(self, folded: str) -> bool:
+        """Whether a word is a stop word or a number."""
+        return folded in self._stop_words or folded.isdigit()
 
     def _known(self, scanned: Scanned) -> Tokens:
         with self._lock:
@@ -91,7 +107,7 @@ def _batches(texts: Iterable[bytes | str]) -> Iterator[Texts]:
     yield batch
 
 
-def _joined(parts: list[Tokens]) -> Tokens:
+def _joined(parts: Sequence[Tokens]) -> Tokens:
     lengths = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
     return Tokens(np.concatenate([part.ids for part in parts]), np.cumsum(lengths))
 

@@ -7,14 +7,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
-from scipy.sparse.linalg import svds
 
 from rubrika.classify.features import Features, Recipe
+from rubrika.classify.latent import Vectors, latent_vectors, unit
 from rubrika.classify.vocabulary import Vocabulary
 from rubrika.text.stems import word_rules
 from rubrika.text.words import Texts, split_words
 
-Vectors = NDArray[np.float32]
 Numbers = NDArray[np.intp]
 
 _DIMENSIONS = 200
@@ -44,8 +43,8 @@ class KeywordSpace:
 
         vocabulary, tokens = Vocabulary.learn(sampling(), rules)
         features, weights = Features.learn(tokens, len(vocabulary.terms), Recipe(tfidf=True))
-        articles = _latent(weights, sample)
-        self.carried = _unit(carriers @ articles)
+        articles = latent_vectors(weights, sample, _DIMENSIONS)
+        self.carried = unit(carriers @ articles)
 
         stop_words = set(rules.fold(rules.stop_words.split()))
         words = [_NAME_WORDS.findall(folded) for folded in rules.fold(names)]
@@ -63,7 +62,7 @@ class KeywordSpace:
         mentions -= mentions.multiply(carriers[:, sample])
         mentions.eliminate_zeros()
         self.is_mentioned = np.diff(mentions.indptr) >= 2
-        self.mentioned = _unit(mentions @ articles[sample])
+        self.mentioned = unit(mentions @ articles[sample])
 
         capitals = _is_capitalised(vocabulary, sampled_texts)[named.ids]
         self.proper_words = np.diff(np.concatenate([[0], np.cumsum(capitals)])[named.starts])
@@ -71,7 +70,7 @@ class KeywordSpace:
 
     def closeness(self, keywords: Numbers, heads: Numbers) -> Vectors:
         """From 0 to 1: the geometric mean of both vectors' cosines with each head, so both must agree."""
-        centres = _unit(self.carried[heads] + 0.5 * self.mentioned[heads])
+        centres = unit(self.carried[heads] + 0.5 * self.mentioned[heads])
         carried, mentioned = self.carried[keywords] @ centres.T, self.mentioned[keywords] @ centres.T
         mentioned = np.where(self.is_mentioned[keywords, None], mentioned, 0.6 * carried)
         return np.sqrt(carried.clip(0) * mentioned.clip(0))
@@ -91,20 +90,6 @@ def incidence(rows: Sequence[frozenset[str] | Sequence[str]], columns: dict[str,
     indices = np.array([columns[name] for row in rows for name in row], np.int32)
     starts = np.cumsum([0, *map(len, rows)])
     return csr_array((np.ones(len(indices), np.float32), indices, starts), (len(rows), len(columns)))
-
-
-def _unit(vectors: Vectors) -> Vectors:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
-
-
-def _latent(weights: csr_array, sample: Numbers) -> Vectors:
-    # A word of one article relates it to no other.
-    weights = weights[:, np.bincount(weights[sample].indices, minlength=weights.shape[1]) >= 2]
-    dimensions = min(_DIMENSIONS, len(sample) // 4, weights.shape[1] - 1)
-    if dimensions < 1:
-        return np.zeros((weights.shape[0], 1), np.float32)
-    articles = weights @ svds(weights[sample], dimensions, random_state=0)[2].T
-    return _unit(articles - articles.mean(axis=0))
 
 
 def _mentions(names: csr_array, lengths: NDArray[np.int64], weights: csr_array) -> csr_array:

@@ -16,9 +16,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from rubrika.classify.features import NEWS, Recipe
-from rubrika.classify.methods.lanes import LANES, add_outer, multiply, on_cache_lines
 from rubrika.classify.methods.naive_bayes import NaiveBayes
-from rubrika.classify.methods.weights import Weights, largest, weights_a_topic
+from rubrika.classify.methods.simd import LANES, add_outer, aligned_weights, multiply
+from rubrika.classify.methods.weights import Weights, largest, max_weights_per_topic
 from rubrika.errors import UsageError
 from rubrika.text.kernels import kernel
 
@@ -63,8 +63,10 @@ class Linear:
         cost = self.cost or members.nnz / len(rows)
         order = np.concatenate([rng.permutation(rows) for _ in range(self.passes)])
         # Articles just outside a topic bring about as many features as those in it.
-        most = weights_a_topic(np.minimum(4 * (members @ np.diff(articles.indptr)), articles.shape[1]) + 1)
-        weights = on_cache_lines(articles.shape[1])
+        most = max_weights_per_topic(
+            np.minimum(4 * (members @ np.diff(articles.indptr)), articles.shape[1]) + 1
+        )
+        weights = aligned_weights(articles.shape[1])
         for first in range(0, len(bias), LANES):
             inside = members[first : first + LANES].toarray().T
             width = inside.shape[1]

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from rubrika.classify.features import NEWS, Recipe
-from rubrika.classify.methods.weights import Weights, largest, weights_a_topic
+from rubrika.classify.methods.weights import Weights, largest, max_weights_per_topic
 from rubrika.errors import UsageError
 
 # λ / (1 − λ) with no smoothing. A term that a topic never saw then costs it a factor of 1e-30 in place of 0,
@@ -51,7 +51,7 @@ class NaiveBayes:
         odds = self.lambda_ / (1 - self.lambda_) if self.lambda_ < 1 else _UNSMOOTHED
         collection = ((members.sum(axis=0) > 0).astype(np.float32) @ articles).astype(np.float64)
         total = collection.sum()
-        most = weights_a_topic(np.minimum(members @ np.diff(articles.indptr), articles.shape[1]))
+        most = max_weights_per_topic(np.minimum(members @ np.diff(articles.indptr), articles.shape[1]))
         for first in range(0, members.shape[0], _TOPICS_AT_ONCE):
             counts = members[first : first + _TOPICS_AT_ONCE] @ articles
             for begin, end in zip(counts.indptr, counts.indptr[1:], strict=False):

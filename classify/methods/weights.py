@@ -60,7 +60,7 @@ class Weights:
         return evidence
 
 
-def weights_a_topic(wanted: NDArray[Any]) -> int:
+def max_weights_per_topic(wanted: NDArray[Any]) -> int:
     """The most weights that one topic may have, so that all together have at most MAX_WEIGHTS."""
     wanted = np.sort(wanted.astype(np.int64))
     shares = (MAX_WEIGHTS - (np.cumsum(wanted) - wanted)) // np.arange(len(wanted), 0, -1)

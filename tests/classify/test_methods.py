@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from rubrika.classify.methods import METHODS, method_named
+from rubrika.classify.metrics import calibration_error, count_topics, micro
 from rubrika.classify.model import Model, train
-from rubrika.classify.scores import calibration_error, count_topics, micro
 from rubrika.errors import UsageError
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from rubrika.classify import packing, training
+from rubrika.classify import model_file, training
 from rubrika.classify.model import Model, TooFewLabels, train
 from rubrika.errors import RubrikaError, UsageError
 from rubrika.text import stems
@@ -121,7 +121,7 @@ def test_a_damaged_or_newer_model_is_refused(invented, monkeypatch):
         with pytest.raises(RubrikaError, match="damaged"):
             Model.from_bytes(damaged)
     with monkeypatch.context() as patched:
-        patched.setattr(packing, "FORMAT", packing.FORMAT + 1)
+        patched.setattr(model_file, "FORMAT", model_file.FORMAT + 1)
         newer = model.to_bytes()
     with pytest.raises(RubrikaError, match="newer Rubrika"):
         Model.from_bytes(newer)

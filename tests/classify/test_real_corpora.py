@@ -3,8 +3,8 @@
 import pytest
 
 from benchmarks.papers import labelled
+from rubrika.classify.metrics import calibration_error, count_topics, micro
 from rubrika.classify.model import train
-from rubrika.classify.scores import calibration_error, count_topics, micro
 
 
 @pytest.mark.usefixtures("shared_data")

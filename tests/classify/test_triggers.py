@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from rubrika.classify.methods.triggers import FORMULAS, Triggers
+from rubrika.classify.model import train
 from rubrika.errors import UsageError
 
 # Columns: match, goal, fans. Match and goal always come together, in half the articles: their AMI is log 2.
@@ -75,3 +76,22 @@ def test_agrees_with_the_literal_formula(sparse, random_counts, size, count, for
 def test_a_model_too_large_for_memory_is_refused(sparse):
     with pytest.raises(UsageError, match="vocabulary of at most"):
         Triggers(5000).fit(sparse(np.eye(20)), sparse(np.eye(20)))
+
+
+def test_a_topic_keeps_only_its_best_triggers(sparse, random_counts):
+    counts, members, _ = random_counts
+    every, best = (
+        Triggers(15, 14, "printed", limit).fit(sparse(counts), sparse(members[:1])).pairs
+        for limit in (None, 6)
+    )
+    # Each of a pair's two terms is the other's trigger.
+    np.testing.assert_allclose(np.sort(best[best > 0]), np.sort(every)[-3:])
+
+
+@pytest.mark.parametrize("formula", ["printed", "scaled"])
+def test_the_papers_formulas_rank_the_vocabulary_by_frequency(formula):
+    texts = [f"news news news news {word} {word} goal" for word in ("match", "bank")] * 10
+    model = train(
+        texts, [["sport"], ["money"]] * 10, language=None, method="tr", formula=formula, vocabulary=2
+    )
+    assert [model.vocabulary.terms[term] for term in model.scorer.terms] == ["news", "bank", "news", "match"]

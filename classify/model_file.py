@@ -1,4 +1,4 @@
-"""A model's bytes: a zip file of NumPy arrays and one JSON document. Nothing in it is ever run."""
+"""The model format: a zip file of NumPy arrays and one JSON document. Nothing in it is ever run."""
 
 import io
 import json

@@ -1,6 +1,6 @@
 import pytest
 
-from rubrika.classify.scores import calibration_error, count_topics, macro_f1, micro, precision_at
+from rubrika.classify.metrics import calibration_error, count_topics, macro_f1, micro, precision_at
 
 
 def test_f1_overall_and_by_topic():

@@ -19,7 +19,7 @@ LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
-def on_cache_lines(rows: int) -> Any:
+def aligned_weights(rows: int) -> Any:
     room = np.empty((rows + 1) * LANES, np.float32)
     first = -room.ctypes.data // room.itemsize % LANES
     return room[first : first + rows * LANES].reshape(rows, LANES)
