@@ -1,4 +1,4 @@
-"""Latent semantic analysis: articles as short dense vectors, whose cosines say how alike their subjects are."""
+"""Latent semantic analysis: articles as short dense vectors, whose cosines show how alike they are."""
 
 from typing import Any
 

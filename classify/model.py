@@ -17,7 +17,7 @@ from rubrika.classify.methods import Scorer, method_named
 from rubrika.classify.training import MAX_TOPICS, TooFewLabels, label_matrix, learn, topics_to_learn
 from rubrika.classify.vocabulary import Vocabulary
 from rubrika.errors import UsageError
-from rubrika.text.stems import WordRules, word_rules
+from rubrika.text.stems import word_rules
 from rubrika.text.words import Texts, Tokens, split_words
 
 __all__ = ["MAX_TOPICS", "Labels", "Model", "TooFewLabels", "train"]
@@ -76,7 +76,7 @@ class Model:
                     name: getattr(self, name)
                     for name in ("topics", "language", "method", "settings", "quality")
                 },
-                "vocabulary": {"rules": asdict(self.vocabulary.rules), "terms": self.vocabulary.terms},
+                "vocabulary": self.vocabulary.stored(),
                 "features": _fields(self.features) | {"recipe": asdict(self.features.recipe)},
                 "scorer": _fields(self.scorer),
                 "calibration": _fields(self.calibration),
@@ -89,7 +89,7 @@ class Model:
         model, vocabulary, features = parts["model"], parts["vocabulary"], parts["features"]
         return cls(
             **model,
-            vocabulary=Vocabulary(WordRules(**vocabulary["rules"]), vocabulary["terms"]),
+            vocabulary=Vocabulary.from_stored(**vocabulary),
             features=Features(Recipe(**features.pop("recipe")), **features),
             scorer=method_named(model["method"]).learnt(**parts["scorer"]),
             calibration=Calibration(**parts["calibration"]),

@@ -3,12 +3,14 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
 from itertools import chain, compress, count, repeat
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rubrika.text.folding import fold_each
 from rubrika.text.kernels import kernel
 from rubrika.text.stems import WordRules
 from rubrika.text.words import Lexicon, Scanned, Texts, Tokens, scan
@@ -28,10 +30,24 @@ class Vocabulary:
     def __init__(self, rules: WordRules, terms: list[str]) -> None:
         self.rules = rules
         self.terms = terms
-        self._stop_words = frozenset(["", *rules.fold(rules.stop_words.split())])
+        self._stop_words = frozenset(["", *fold_each(rules.stop_words.split())])
         self._numbers = defaultdict(count(len(terms)).__next__, zip(terms, count()))
         self._lock = threading.Lock()
         self._forget()
+
+    @classmethod
+    def from_stored(cls, rules: dict[str, Any], terms: list[str]) -> Self:
+        """A model whose rules have `letters` was made when some letters, such as ł, were not folded."""
+        if "letters" in rules:
+            taken = set(terms)
+            for number, folded in enumerate(fold_each(terms)):
+                if folded not in taken:
+                    terms[number] = folded
+                    taken.add(folded)
+        return cls(WordRules(**_without_letters(rules)), terms)
+
+    def stored(self) -> dict[str, Any]:
+        return {"rules": _without_letters(asdict(self.rules)), "terms": self.terms}
 
     @classmethod
     def learn(cls, texts: Iterable[bytes | str], rules: WordRules) -> tuple[Self, Tokens]:
@@ -93,6 +109,10 @@ class Vocabulary:
     def _forget(self) -> None:
         self._lexicon = Lexicon()
         self._term_of_word = np.empty(0, np.int32)
+
+
+def _without_letters(rules: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in rules.items() if name != "letters"}
 
 
 def _batches(texts: Iterable[bytes | str]) -> Iterator[Texts]:

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array, vstack
 from rubrika.classify.features import Features, Recipe
 from rubrika.classify.latent import Vectors, latent_vectors, unit
 from rubrika.classify.vocabulary import Vocabulary
+from rubrika.text.folding import fold_each
 from rubrika.text.stems import word_rules
 from rubrika.text.words import Texts, split_words
 
@@ -46,8 +47,8 @@ class KeywordSpace:
         articles = latent_vectors(weights, sample, _DIMENSIONS)
         self.carried = unit(carriers @ articles)
 
-        stop_words = set(rules.fold(rules.stop_words.split()))
-        words = [_NAME_WORDS.findall(folded) for folded in rules.fold(names)]
+        stop_words = set(fold_each(rules.stop_words.split()))
+        words = [_NAME_WORDS.findall(folded) for folded in fold_each(names)]
         words = [[word for word in of_name if word not in stop_words] for of_name in words]
         distinct = list({word for of_name in words for word in of_name})
         stem = dict(zip(distinct, replace(rules, longest=None).folded_stems(distinct)[1], strict=True))

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from rubrika.text.stems import word_rules
+from rubrika.text.folding import fold_each
 
 # Between digits a space or a stop carries meaning: "1.5" is not "15". So do the signs of "C++" and "C#".
 _SEPARATORS = re.compile(r"(?<!\d)[\s\-–_.]+|[\s\-–_.]+(?!\d)|[\"'’„“”«»!?]|^#")
@@ -14,7 +14,7 @@ _TYPOS_ARE_RARER = 10
 
 def spellings(keywords: Sequence[str], language: str | None) -> list[str]:
     """What is left of each without letter case, diacritics, spaces and hyphens."""
-    return [_SEPARATORS.sub("", folded) or folded for folded in word_rules(language).fold(keywords)]
+    return [_SEPARATORS.sub("", folded) or folded for folded in fold_each(keywords)]
 
 
 def merge_variants(counts: Mapping[str, int], language: str | None) -> dict[str, str]:

@@ -133,3 +133,15 @@ def test_a_model_of_an_earlier_release_gives_the_answers_it_gave(path):
     answers = json.loads((RELEASED / "answers.json").read_text(encoding="utf-8"))[path.stem]
     for text, labels in zip(answers, Model.from_bytes(path.read_bytes()).rank(list(answers), 3), strict=True):
         assert dict(labels) == pytest.approx(answers[text], abs=1e-4)
+
+
+def test_a_released_model_still_knows_words_whose_letters_are_now_folded():
+    texts = ["lodz lodz mal", "praha brno"] * 10
+    parts = model_file.unpack(train(texts, [["poland"], ["czechia"]] * 10, language=None).to_bytes())
+    # As the first release stored them: it kept ł, so `mał` and `mal` were two terms.
+    parts["vocabulary"] = {
+        "rules": parts["vocabulary"]["rules"] | {"letters": {}},
+        "terms": ["łodz", "mał", "praha", "mal"],
+    }
+    ranked = Model.from_bytes(model_file.pack(parts)).rank(["Łódź", "mal"], 1)
+    assert [labels[0][0] for labels in ranked] == ["poland", "czechia"]

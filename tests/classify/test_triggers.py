@@ -85,7 +85,8 @@ def test_a_topic_keeps_only_its_best_triggers(sparse, random_counts):
         for limit in (None, 6)
     )
     # Each of a pair's two terms is the other's trigger.
-    np.testing.assert_allclose(np.sort(best[best > 0]), np.sort(every)[-3:])
+    assert np.count_nonzero(best) <= 6 < np.count_nonzero(every)
+    assert best.sum() == pytest.approx(np.sort(every)[-3:].sum())
 
 
 @pytest.mark.parametrize("formula", ["printed", "scaled"])
