@@ -1,10 +1,12 @@
 """Fetched pages, kept so that a better extractor needs no new crawl."""
 
+import json
 import sys
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from typing import Self
 
 from msgspec import Struct
 from sqlalchemy import Connection, bindparam, case, delete, select, update
@@ -19,6 +21,9 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+# Lists the further pages that are packed after the first. No HTTP header can have this name.
+_FURTHER = ":further"
+
 
 class StoredPage(Struct, frozen=True):
     id: int
@@ -29,6 +34,28 @@ class StoredPage(Struct, frozen=True):
     section: str | None = None
     day: date | None = None
     """The section and the day under which the site's archive has it."""
+    keywords: tuple[str, ...] = ()
+    """The further categories of its entry in a feed."""
+
+    @classmethod
+    def of(
+        cls,
+        id: int,
+        url: str,
+        headers: Mapping[str, str],
+        body: bytes,
+        *,
+        further: Sequence[tuple[str, bytes]] = (),
+        section: str | None = None,
+        day: date | None = None,
+        keywords: Sequence[str] = (),
+    ) -> Self:
+        """Pack a page, with the address and body of each further page of its article."""
+        kept = dict(headers)
+        if further:
+            kept[_FURTHER] = json.dumps([(address, len(content)) for address, content in further])
+        packed = pack(b"".join([body, *(content for _, content in further)]))
+        return cls(id, url, kept, packed, section, day, tuple(keywords))
 
     @property
     def content_type(self) -> str | None:
@@ -36,7 +63,19 @@ class StoredPage(Struct, frozen=True):
 
     @property
     def body(self) -> bytes:
-        return zstd.decompress(self.packed)
+        return self._parts()[0][1]
+
+    @property
+    def further(self) -> list[tuple[str, bytes]]:
+        return self._parts()[1:] if _FURTHER in self.headers else []
+
+    def _parts(self) -> list[tuple[str, bytes]]:
+        content = zstd.decompress(self.packed)
+        parts, end = [], len(content)
+        for address, length in reversed(json.loads(self.headers.get(_FURTHER, "[]"))):
+            parts.append((address, content[end - length : end]))
+            end -= length
+        return [(self.url, content[:end]), *reversed(parts)]
 
 
 def pack(body: bytes) -> bytes:
@@ -54,13 +93,14 @@ def stored_pages(connection: Connection, source: str, after: int = 0, limit: int
     """The next pages of a source by id, rejected ones included."""
     day = case((pages.c.role == "day", pages.c.latest))
     query = (
-        select(page_bodies, pages.c.section, day)
+        select(page_bodies, pages.c.section, day, pages.c.keywords)
         .join(pages)
         # As an expression, the source cannot draw the planner away from reading in the order of ids.
         .where(pages.c.source + "" == source, page_bodies.c.page_id > after)
         .order_by(page_bodies.c.page_id)
     )
-    return [StoredPage(*row) for row in connection.execute(query.limit(limit))]
+    rows = connection.execute(query.limit(limit))
+    return [StoredPage(*row[:-1], keywords=tuple(row.keywords or ())) for row in rows]
 
 
 def mark_extracted(connection: Connection, reasons: Mapping[int, str | None]) -> None:
