@@ -29,7 +29,8 @@ FEEDS = {
         <pubDate>5 May 2020 14:00 +0200</pubDate></item></channel></rss>""",
     "atom": f"""<feed xmlns="http://www.w3.org/2005/Atom"><entry><link rel="enclosure" href="{A}.mp3"/>
         <link href="{A}"/><published>2020-05-05T12:00:00Z</published></entry></feed>""",
-    "rdf": f"""<r:RDF xmlns:r="urn:rdf" xmlns="urn:rss" xmlns:dc="urn:dc"><item><link>{A}</link>
+    "rdf": f"""<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="http://purl.org/rss/1.0/"
+        xmlns:dc="http://purl.org/dc/elements/1.1/"><item><link>{A}</link>
         <dc:date>2020-05-05T12:00:00Z</dc:date></item></r:RDF>""",
 }
 
@@ -82,3 +83,58 @@ def test_a_damaged_listing_gives_entries_or_a_reason(listing, at, cut, noise):
     body = listing.encode()
     with suppress(FetchError):
         assert all(entry.url for entry in read_listing(body[:at] + noise + body[at + cut :]))
+
+
+URLS = [A + "1", A + "-žába?x=1&y=2", A + "3"]
+RSS = '<?xml version="1.0" encoding="UTF-8"?>\n<rss version="2.0"><channel>{}</channel></rss>'.format(
+    "".join(f"<item><title>TITLE</title><link>{url}</link><category>Zprávy</category></item>" for url in URLS)
+)
+SITEMAP = '<?xml version="1.0" encoding="UTF-8"?>\n<urlset xmlns:n="urn:news">{}</urlset>'.format(
+    "".join(f"<url><n:news><n:title>TITLE</n:title></n:news><loc>{url}</loc></url>" for url in URLS)
+)
+WARNING = "<br />\n<b>Warning</b>: Undefined index in <b>/www/feed.php</b> on line <b>3</b><br />\n"
+DAMAGE = {
+    "a PHP warning": lambda xml: (WARNING + xml).encode(),
+    "a hundred of them": lambda xml: (100 * WARNING + xml).encode(),
+    "a bare <": lambda xml: xml.replace("TITLE", "1 < 2, a <b, <3").encode(),
+    "an unclosed tag": lambda xml: xml.replace("TITLE", "one<br>two").encode(),
+    "a bad byte": lambda xml: xml.encode().replace(b"TITLE", b"caf\xe9"),
+    "control characters": lambda xml: xml.replace("TITLE", "a\x0b\x00b&#2;").encode(),
+    "HTML's entities": lambda xml: xml.replace("Zprávy", "Zpr&aacute;vy").encode(),
+    "UTF-16": lambda xml: xml.replace("UTF-8", "UTF-16").encode("utf-16"),
+    "UTF-16 without a mark": lambda xml: xml.replace("UTF-8", "UTF-16").encode("utf-16-be"),
+    "UTF-8 that says UTF-16": lambda xml: xml.replace("UTF-8", "UTF-16").encode(),
+    "windows-1250": lambda xml: xml.replace("UTF-8", "windows-1250").encode("cp1250"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_damage_loses_no_entry_and_changes_no_address(damage):
+    assert read_listing(DAMAGE[damage](RSS)) == [Entry(url, categories=("Zprávy",)) for url in URLS]
+    assert read_listing(DAMAGE[damage](SITEMAP)) == [Entry(url) for url in URLS]
+
+
+def test_unclosed_html_in_a_feed_loses_no_entry():
+    body = RSS.replace("<title>", "<description><p>One<br>two</description><title>").encode()
+    assert [entry.url for entry in read_listing(body)] == URLS
+
+
+def test_the_charset_may_come_from_the_server():
+    body = RSS.partition("\n")[2].encode("cp1250")
+    assert [entry.url for entry in read_listing(body, None, "text/xml; charset=windows-1250")] == URLS
+
+
+def test_atom_links_are_resolved_and_lead_to_the_page():
+    body = b"""<feed xmlns="http://www.w3.org/2005/Atom" xml:base="/news/">
+        <entry xml:base="2020/"><link type="application/pdf" href="a.pdf"/><link href="a.html"/>
+          <category term="sport" label="Sport"/><category term="hockey"/>
+          <updated>2020-05-05T12:00:00Z</updated></entry>
+        <entry><id>tag:news.example,2020:1</id></entry></feed>"""
+    assert read_listing(body, "https://news.example/feeds/all") == [
+        Entry("https://news.example/news/2020/a.html", None, NOON, categories=("Sport", "hockey"))
+    ]
+
+
+def test_an_entry_with_endless_categories_is_refused():
+    with pytest.raises(FetchError, match="categories"):
+        read_listing(RSS.replace("<title>", "<category>a</category>" * 1001 + "<title>").encode())
