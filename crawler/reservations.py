@@ -11,6 +11,8 @@ from urllib.parse import quote, unquote_to_bytes, urlsplit
 import msgspec
 from protego import Protego
 
+STATEMENTS = ("research", "licensed")
+"""Why a user may mine a site in spite of its reservation."""
 TDMREP = "/.well-known/tdmrep.json"
 RESERVATION_HEADERS = ("tdm-reservation", "content-signal", "content-usage", "x-robots-tag")
 

@@ -1,46 +1,88 @@
 """Saved pages and WARC files as readers for `import`. The extractor loads only if there is one."""
 
-import io
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Container, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from rubrika.readers.expansion import DAMAGED
+from rubrika.crawler.reservations import STATEMENTS
+from rubrika.errors import UsageError
 from rubrika.readers.records import BadRow, File, Found, Item, Options, Reader, Skipped, Unreadable
 from rubrika.storage.articles.record import Article
+from rubrika.storage.database import Location, Store
+from rubrika.storage.queue import site_state
+from rubrika.workers import Mapper, mapper
+
+if TYPE_CHECKING:
+    from rubrika.api.warc import Reservations
 
 
-def _read_html(file: File, options: Options) -> Iterator[Item]:
-    from rubrika.api.warc import read_html
-    from rubrika.crawler.extract import MAX_PAGE_BYTES
+class PageReaders(ExitStack):
+    """The readers of one import, which share their workers and what they learn about reservations."""
 
-    with file.open() as stream:
-        body = stream.read(MAX_PAGE_BYTES + 1)
-    if len(body) > MAX_PAGE_BYTES:
-        raise Unreadable(f"page larger than {MAX_PAGE_BYTES >> 20} MiB")
-    result = read_html(body, file.id, source=file.source, language=options.language)
-    if isinstance(result, Article):
-        # Whoever sorted the pages into folders has the last word on their topics.
-        yield Found(replace(result, section=file.topic, keywords=()) if file.topic else result, file.name)
-    elif result.damaged or file.named:
-        yield BadRow(file.name, None, result.reason)
-    else:
-        yield Skipped(file.name, result.reason)
+    def __init__(self, rights: str | None = None, cluster: str | None = None, db: Location = None) -> None:
+        super().__init__()
+        if rights not in (None, *STATEMENTS):
+            raise UsageError(f"--rights takes {' or '.join(STATEMENTS)}")
+        self._statement, self._cluster, self._db = rights, cluster, db
+        self._reservations: Reservations | None = None
+        self.readers: dict[str, Reader] = {".html": self._read_html, ".warc": self._read_warc}
+
+    def record_rights(self, store: Store, imported: Container[str]) -> None:
+        """As after a crawl, the statement is remembered for each source and goes into manifests."""
+        if not self._reservations:
+            return
+        found = self._reservations.by_source
+        with store.write() as connection:
+            for source in filter(imported.__contains__, found):
+                if self._statement:
+                    site_state.set_statement(connection, source, self._statement)
+                if reservation := found[source]:
+                    site_state.set_reservation(connection, source, reservation)
+
+    @cached_property
+    def _map(self) -> Mapper:
+        return self.enter_context(mapper(self._cluster, "processes"))
+
+    def _known_reservations(self) -> "Reservations":
+        from rubrika.api.warc import Reservations, Rights
+
+        if not self._reservations:
+            self._reservations = Reservations(Rights(self._statement))
+        return self._reservations
+
+    def _read_html(self, file: File, options: Options) -> Iterator[Item]:
+        from rubrika.api.warc import read_html
+        from rubrika.crawler.extract import MAX_PAGE_BYTES
+
+        with file.open() as stream:
+            body = stream.read(MAX_PAGE_BYTES + 1)
+        if len(body) > MAX_PAGE_BYTES:
+            raise Unreadable(f"page larger than {MAX_PAGE_BYTES >> 20} MiB")
+        reservations = self._known_reservations()
+        result = read_html(
+            body, file.id, source=file.source, language=options.language, reservations=reservations
+        )
+        if isinstance(result, Article):
+            # Whoever sorted the pages into folders has the last word on their topics.
+            yield Found(replace(result, section=file.topic, keywords=()) if file.topic else result, file.name)
+        elif result.damaged or file.named:
+            yield BadRow(file.name, None, result.reason)
+        else:
+            yield Skipped(file.name, result.reason)
+
+    def _read_warc(self, file: File, options: Options) -> Iterator[Item]:
+        from rubrika.api.warc import read_warc
+
+        with (file.open_gzipped or file.open)() as stream:
+            for result in read_warc(stream, options, self._map, self._known_reservations()):
+                if isinstance(result, Article):
+                    yield Found(result, file.name)
+                elif result.damaged:
+                    yield BadRow(file.name, None, result.reason, result.place)
+                else:
+                    yield Skipped(file.name, result.reason)
 
 
-def _read_warc(file: File, options: Options) -> Iterator[Item]:
-    from rubrika.api.warc import read_warc
-
-    with suppress(*DAMAGED), file.open() as stream:
-        stream.seek(0, io.SEEK_END)  # raises if it expands too far
-    with (file.open_gzipped or file.open)() as stream:
-        for result in read_warc(stream, source=options.source, language=options.language):
-            if isinstance(result, Article):
-                yield Found(result, file.name)
-            elif result.damaged:
-                yield BadRow(file.name, None, result.reason, result.place)
-            else:
-                yield Skipped(file.name, result.reason)
-
-
-PAGE_READERS: dict[str, Reader] = {".html": _read_html, ".warc": _read_warc}
+PAGE_READERS = PageReaders().readers

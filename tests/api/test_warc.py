@@ -1,5 +1,6 @@
 import gzip
 import io
+import lzma
 import random
 import tracemalloc
 
@@ -11,7 +12,9 @@ from warcio import StatusAndHeaders, WARCWriter
 import rubrika
 from rubrika.api.warc import Skipped, read_html, read_warc
 from rubrika.crawler.extract import MAX_PAGE_BYTES
+from rubrika.readers import Options
 from rubrika.storage.articles.record import Article
+from rubrika.workers import mapper
 
 TEXT = "The council said on Wednesday that the old bridge over the river would carry buses again from Monday."
 
@@ -40,7 +43,7 @@ def record(n, body=None, headers=(), status="200 OK", host="www.paper.example", 
 
 def read(data, **options):
     """Titles, and the reasons for what was skipped."""
-    items = read_warc(io.BytesIO(data), **options)
+    items = read_warc(io.BytesIO(data), Options(**options))
     return [
         item.title if isinstance(item, Article) else "damaged" if item.damaged else item.reason
         for item in items
@@ -114,7 +117,7 @@ def test_sources_and_ids():
         ("paper.example", "/1"),
         ("other.example", "/1"),
     ]
-    assert [(a.source, a.external_id) for a in read_warc(io.BytesIO(data), source="all")] == [
+    assert [(a.source, a.external_id) for a in read_warc(io.BytesIO(data), Options(source="all"))] == [
         ("all", "paper.example/1"),
         ("all", "other.example/1"),
     ]
@@ -151,3 +154,83 @@ def test_importing_twice_adds_nothing(db, tmp_path):
     path.write_bytes(gzip.compress(record(1)) + flipped(gzip.compress(record(2))) + gzip.compress(record(3)))
     first, second = rubrika.import_files(path, db=db), rubrika.import_files(path, db=db)
     assert (first.added, first.bad.total(), second.added, second.unchanged) == (2, 1, 0, 2)
+
+
+WHOLE = b"<!DOCTYPE html><html><body><div>" + page(1) + b"<p>And more.</p></div></body></html>"
+CUT = WHOLE[: WHOLE.index(b" more")]
+
+
+@pytest.mark.parametrize(
+    ("body", "headers"),
+    [
+        (CUT, [("Content-Length", str(len(WHOLE)))]),
+        (page(1), [("Content-Length", "99999")]),
+        (CUT, [("Content-Encoding", "gzip"), ("Content-Length", "90")]),
+        (WHOLE[: WHOLE.index(b"<p>And")], [("Transfer-Encoding", "chunked")]),
+        (gzip.compress(WHOLE)[:-22], [("Content-Encoding", "gzip")]),
+        (b"<html>" + page(1).rjust(2**16 - 6), [("Content-Length", str(2**16))]),
+    ],
+    ids=range(6),
+)
+def test_a_page_that_was_cut_without_notice_is_left_out(body, headers):
+    assert read(record(1, body, headers)) == ["cut short by the archive"]
+
+
+@pytest.mark.parametrize("coding", ["gzip", "br", "deflate", "zstd", "identity"])
+@pytest.mark.parametrize(
+    "body", [WHOLE, b"Notice: undefined index\n" + WHOLE, b"<html>" + page(1)], ids=range(3)
+)
+def test_a_decoded_body_that_keeps_its_headers_is_read(coding, body):
+    headers = [("Content-Encoding", coding), ("Transfer-Encoding", "chunked"), ("Content-Length", "120")]
+    picture = record(2, b"\x89PNG" + bytes(range(256)), [*headers, ("Content-Type", "image/png")])
+    assert read(record(1, body, headers) + picture) == ["Story 1", "not HTML"]
+
+
+CZECH = "Radnice ve středu oznámila, že po starém mostě přes řeku budou od pondělí znovu jezdit autobusy."
+
+
+def czech(n, head=""):
+    notice = f"<div class='cookies'><p>{TEXT}</p></div>"
+    story = f"<article><h1>Most {n}</h1><p>{CZECH}</p><p>{n}. {CZECH}</p></article>"
+    return f"<html lang=en><meta charset=utf-8><title>Most {n}</title>{head}{notice}{story}</html>".encode()
+
+
+def test_a_page_in_another_language_is_not_parsed(monkeypatch):
+    monkeypatch.delattr("rubrika.api.warc.extract_page")
+    body = f"<html lang=en><p>{TEXT}</p><p>{TEXT}</p></html>".encode()
+    assert read(record(1, body), only_languages=frozenset({"cs"})) == ["in another language"]
+
+
+@pytest.mark.parametrize(
+    "join",
+    [
+        b"".join,
+        lambda parts: gzip.compress(b"".join(parts)),
+        lambda parts: b"".join(map(gzip.compress, parts)),
+    ],
+)
+def test_workers_give_what_one_process_gives(join, monkeypatch):
+    noise = random.Random(0)
+    parts = [record(n, page(n) + b"<!--%b-->" % noise.randbytes(999).hex().encode()) for n in range(40)]
+    parts[30] = parts[30].replace(b"200 OK", b"??? OK")
+    alone = list(read_warc(io.BytesIO(join(parts))))
+    monkeypatch.setattr("rubrika.crawler.warc_records.SEGMENT_BYTES", 5000)
+    monkeypatch.setattr("rubrika.api.warc.SEGMENT_BYTES", 5000)
+    with mapper(None, "processes", 2) as map_:
+        assert list(read_warc(io.BytesIO(join(parts)), map_=map_)) == alone
+    assert (len(alone), alone[30].place) == (40, "record 31")
+
+
+def test_a_file_that_expands_too_far_is_refused(sqlite_db, tmp_path):
+    head = b"WARC/1.0\r\nWARC-Type: request\r\nContent-Length: 9999999999\r\n\r\n"
+    (tmp_path / "a.warc.gz").write_bytes(gzip.compress(head) + gzip.compress(bytes(1 << 20)) * 200)
+    assert list(rubrika.import_files(tmp_path / "a.warc.gz", db=sqlite_db).bad) == [
+        "expands more than 200 times"
+    ]
+
+
+def test_what_precedes_the_cut_in_another_compression_is_kept(sqlite_db, tmp_path):
+    padding = record(0, random.Random(0).randbytes(300_000), status="404 Not Found")
+    (tmp_path / "a.warc.xz").write_bytes(lzma.compress(record(1) + padding, preset=0)[:-999])
+    result = rubrika.import_files(tmp_path / "a.warc.xz", db=sqlite_db)
+    assert (result.added, result.bad.total()) == (1, 1)
