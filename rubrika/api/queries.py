@@ -39,6 +39,7 @@ class _OtherFilters(TypedDict, total=False):
     until: date | None
     origins: Sequence[str]
     min_score: float | None
+    scheme: str | None
 
 
 class Filters(_OtherFilters, total=False):
@@ -55,8 +56,9 @@ class Stats:
     sources: Rows[SourceCount]
     months: Rows[MonthCount]
     origins: Rows[OriginCount]
+    """The articles that each has labelled, whether or not its labels count."""
     topics: Rows[TopicCount]
-    """The largest first."""
+    """The current topics, the largest first."""
 
 
 def search(
@@ -82,7 +84,7 @@ def articles(
     selection = Selection(**filters)
     with open_store(db) as store, store.read() as connection:
         page = select_ids(connection, selection, [ids] if isinstance(ids, int) else ids, limit, offset)
-        return Rows(read_articles(connection, page), StoredArticle)
+        return Rows(read_articles(connection, page, selection.scheme), StoredArticle)
 
 
 def stats(*, db: Location = None, **filters: Unpack[Filters]) -> Stats:
@@ -90,7 +92,8 @@ def stats(*, db: Location = None, **filters: Unpack[Filters]) -> Stats:
     selection = Selection(**filters)
     with open_store(db) as store, store.read() as connection:
         sources, months = statistics.count_articles(connection, selection)
-        origins, topics = statistics.count_labels(connection, selection)
+        origins = statistics.count_origins(connection, selection)
+        topics = statistics.count_topics(connection, selection)
     return Stats(
         articles=sum(source.articles for source in sources),
         words=sum(source.words for source in sources),
@@ -105,7 +108,7 @@ def stats(*, db: Location = None, **filters: Unpack[Filters]) -> Stats:
 def topic_months(
     topics: Sequence[str] = (), *, db: Location = None, **filters: Unpack[_OtherFilters]
 ) -> Rows[TopicMonth]:
-    """Each topic's size in each month, by the labels that count for an article."""
+    """Each current topic's size in each month."""
     selection = Selection(topics=topics, **filters)
     with open_store(db) as store, store.read() as connection:
         return Rows(statistics.count_months(connection, selection), TopicMonth)

@@ -10,8 +10,9 @@ from rubrika.cli.output import shelf_name, table
 if TYPE_CHECKING:
     from rubrika.api.labels.evaluation import Evaluation
     from rubrika.api.labels.explanation import Explanation
-    from rubrika.api.labels.labelling import Labelled, Uncertain
-    from rubrika.api.labels.topic_sizes import KeywordGroup, Topics, TopicSize
+    from rubrika.api.labels.labelling import Labelled
+    from rubrika.api.labels.review import Corrected, Uncertain
+    from rubrika.api.labels.topic_sizes import KeywordGroup, SourceLabels, Topics, TopicSize
     from rubrika.api.labels.training import Trained
     from rubrika.storage.topics.model_store import StoredModel
 
@@ -19,7 +20,9 @@ MOST_BAD_LINES = 1000
 _KEYWORDS_SHOWN = 8
 
 
-def _shelf(result: Trained | Labelled | Evaluation | TopicSize | KeywordGroup | StoredModel) -> str:
+def _shelf(
+    result: Trained | Labelled | Evaluation | TopicSize | KeywordGroup | SourceLabels | StoredModel,
+) -> str:
     return shelf_name(result.source, result.language)
 
 
@@ -147,6 +150,7 @@ def topics(result: Topics, limit: int) -> str:
                 row += [f"{size.articles:,}", f"{size.words:,}"] if size else ["", ""]
         headers = [f"{origin} {unit}" for origin in origins for unit in ("articles", "words")]
         parts.append(f"{shelf}\n{_figures(['topic', *headers], rows)}{_more(len(names) - limit)}")
+        parts[-1] += "".join(_label_notes(own) for own in result.sources if _shelf(own) == shelf)
         if groups := [group for group in result.groups if _shelf(group) == shelf]:
             lines = [_group(group) for group in groups if group.topic]
             dropped = [_group(group) for group in groups if not group.topic]
@@ -157,6 +161,22 @@ def topics(result: Topics, limit: int) -> str:
         "\n\n".join(parts)
         or "No topics. Import labelled articles, or run `rubrika train` and `rubrika label`."
     )
+
+
+def _label_notes(labels: SourceLabels) -> str:
+    notes = (
+        [] if labels.use == "both" else [f"Only its {labels.use} serve as topics; --use both changes that."]
+    )
+    if labels.rare_keywords:
+        notes.append(f"{labels.rare_keywords:,} keywords are too rare to be topics; --write-map lists them.")
+    if labels.common_keywords:
+        notes.append(f"On most articles, and so no topics: {', '.join(labels.common_keywords)}.")
+    return "".join(f"\n{note}" for note in notes)
+
+
+def corrected(result: Corrected) -> str:
+    names = (name + " (a new topic)" * (name in result.new_topics) for name in result.topics)
+    return f"Article {result.article_id}: {', '.join(names) or 'no correction'}"
 
 
 def _group(group: KeywordGroup) -> str:

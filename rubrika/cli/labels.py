@@ -25,7 +25,11 @@ def count(value: str | int) -> int:
 
 _source = click.option("--source", metavar="NAME", help="Only this source.  [default: every source]")
 _plan = options.together(
-    click.option("--clusters", is_flag=True, help="Merge spellings of keywords, and group the rare ones."),
+    click.option(
+        "--clusters/--no-clusters",
+        default=None,
+        help="Merge spellings of keywords, and group the rare ones.  [default: as last time]",
+    ),
     click.option(
         "--min-articles",
         type=count,
@@ -33,6 +37,7 @@ _plan = options.together(
         help="With --clusters, a keyword on fewer is rare.  [default: 10]",
     ),
     click.option("--topic-map", type=_FILE, help="CSV that says which topic a keyword becomes."),
+    click.option("--no-topic-map", is_flag=True, help="Drop the map that an earlier `train` was given."),
     click.option(
         "--max-articles",
         type=count,
@@ -47,12 +52,19 @@ _plan = options.together(
     click.option("--vocabulary", "-V", type=count, metavar="V", help="tr: words for each topic."),
     click.option("--triggers", "-N", type=count, metavar="N", help="tr: triggers for each word."),
     click.option(
+        "--topic-triggers", "-M", type=count, metavar="M", help="tr: the most triggers for a topic."
+    ),
+    click.option(
         "--formula", metavar="weighted|scaled|printed", help="tr: the form of Q; the paper's is `printed`."
     ),
 )
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:
+    if values.pop("no_topic_map"):
+        if values["topic_map"]:
+            raise click.UsageError("give --topic-map or --no-topic-map, not both")
+        values["topic_map"] = {}
     return {name: value for name, value in values.items() if value is not None}
 
 
@@ -155,8 +167,19 @@ def explain(**values: Any) -> None:
 @click.option(
     "--write-map", type=_NEW_FILE, help="Write each keyword's topic as CSV, to edit for --topic-map."
 )
-def topics(limit: int, **values: Any) -> None:
+@click.option(
+    "--use",
+    type=click.Choice(["both", "sections", "keywords"]),
+    help="From now on, which of the --source's labels serve as topics.",
+)
+def topics(limit: int, use: str | None, **values: Any) -> None:
     """Show articles and words by topic and label origin, and the groups of keywords."""
+    from rubrika.api.labels.topic_sizes import choose_labels
+
+    if use and not values["sources"]:
+        raise click.UsageError("--use changes a source's topics; name it with --source")
+    for source in values["sources"] if use else ():
+        choose_labels(source, str(use), db=values["db"])
     found = rubrika.topics(**values)
     show(found, label_reports.topics(found, limit))
 
@@ -170,7 +193,7 @@ def correct(article_id: int, topics: tuple[str, ...], withdraw: bool, db: str | 
     if withdraw == bool(topics):
         raise click.UsageError("give either the article's topics or --withdraw")
     corrected = rubrika.correct(article_id, topics, db=db)
-    show(corrected, f"Article {article_id}: {', '.join(corrected.topics) or 'no correction'}")
+    show(corrected, label_reports.corrected(corrected))
 
 
 @command()

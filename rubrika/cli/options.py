@@ -30,7 +30,11 @@ dates = together(
     click.option("--until", type=day, metavar="DATE", help="Published on this day or earlier."),
 )
 
-# Named as the fields of storage.selection.Selection.
+scheme = click.option(
+    "--scheme", metavar="iptc|FILE", help="This scheme's topics in place of each source's own."
+)
+
+# Named as the fields of rubrika.storage.articles.selection.Selection.
 filters = together(
     click.option(
         "--topic", "topics", multiple=True, metavar="TOPIC", help="Only this topic; may be repeated."

@@ -11,18 +11,13 @@ from rubrika.storage.articles.record import EDITOR, USER
 from rubrika.storage.articles.selection import Selection
 from rubrika.storage.bulk import among, prefer_indexes
 from rubrika.storage.tables.articles import article_topics, articles
+from rubrika.storage.topics.current import Label as Label
+from rubrika.storage.topics.current import read_topics
+from rubrika.storage.topics.given import group_corrections
 from rubrika.storage.topics.label_filter import LabelFilter
+from rubrika.storage.topics.model_choice import find_scheme
 
 _SMALL_TOPIC = 5000
-
-
-@dataclass(frozen=True)
-class Label:
-    topic: str
-    origin: str
-    """`user`, `editor` or a model's name."""
-    score: float | None
-    rank: int
 
 
 @dataclass(frozen=True)
@@ -41,7 +36,11 @@ class StoredArticle:
     kind: str
     words: int
     labels: list[Label]
-    """The user's, then the editor's, then each model's."""
+    """All that it was given: the user's, then the editor's, then each model's."""
+    topics: list[Label]
+    """Those that count, as in `current_topics`; a scheme's where one was asked for."""
+    correction: int
+    """Identifies the correction behind `topics`, for `correct(seen=…)`; 0 if there is none."""
 
 
 def select_ids(
@@ -69,7 +68,10 @@ def select_ids(
     return found[offset:end]
 
 
-def read_articles(connection: Connection, ids: Sequence[int]) -> list[StoredArticle]:
+def read_articles(
+    connection: Connection, ids: Sequence[int], scheme: str | None = None
+) -> list[StoredArticle]:
+    scheme = find_scheme(connection, scheme)
     labels = defaultdict(list)
     columns = article_topics.c["article_id", "topic", "origin", "score", "rank"]
     for id_, *label in connection.execute(select(*columns).where(among(connection, columns[0], ids))):
@@ -79,7 +81,19 @@ def read_articles(connection: Connection, ids: Sequence[int]) -> list[StoredArti
         row.id: row._asdict()
         for row in connection.execute(query.where(among(connection, articles.c.id, ids)))
     }
-    return [StoredArticle(**rows[id_], labels=sorted(labels[id_], key=_precedence)) for id_ in ids]
+    topics = read_topics(connection, ids, scheme)
+    groups = {id_: row["duplicate_of"] or id_ for id_, row in rows.items()}
+    corrected = group_corrections(connection, set(groups.values()))
+    revisions = {group: own[scheme].revision for group, own in corrected.items() if scheme in own}
+    return [
+        StoredArticle(
+            **rows[id_],
+            labels=sorted(labels[id_], key=_precedence),
+            topics=topics.get(id_, []),
+            correction=revisions.get(groups[id_], 0),
+        )
+        for id_ in ids
+    ]
 
 
 def _precedence(label: Label) -> tuple[bool, bool, str, int]:

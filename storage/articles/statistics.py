@@ -5,11 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, Text, cast, func, literal_column, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, Text, cast, func, literal_column, select
 
 from rubrika.storage.articles.selection import Selection
 from rubrika.storage.tables.articles import article_topics, articles
-from rubrika.storage.topics.label_filter import LabelFilter
+from rubrika.storage.tables.topics import assigned_topics
+from rubrika.storage.topics.examples import publishers_labels
+from rubrika.storage.topics.label_filter import LabelFilter, origin_kind
+from rubrika.storage.topics.shelves import Shelf
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,17 @@ class TopicCount:
 
 
 @dataclass(frozen=True)
+class TopicSize:
+    source: str
+    language: str | None
+    topic: str
+    origin: str
+    """`user`, `editor` or `model`."""
+    articles: int
+    words: int
+
+
+@dataclass(frozen=True)
 class TopicMonth:
     topic: str
     month: str | None
@@ -69,35 +83,65 @@ def count_articles(
     )
 
 
-def count_labels(connection: Connection, selection: Selection) -> tuple[list[OriginCount], list[TopicCount]]:
-    """All the labels of the articles selected. An origin has one label of rank 1 on each of its articles."""
-    label = article_topics.c["topic", "origin"]
-    firsts = (func.coalesce(size.filter(article_topics.c.rank == 1), 0) for size in _SIZE)
-    query = labels_of_articles(_selected(connection, selection)).add_columns(*label, *_SIZE, *firsts)
-    rows = connection.execute(query.group_by(*label)).all()
-    return (
-        [OriginCount(*sums) for sums in _summed((row[1:2], row[4:]) for row in rows)],
-        [TopicCount(*row[:4]) for row in sorted(rows, key=lambda row: (-row[2], row[:2]))],
-    )
+def count_origins(connection: Connection, selection: Selection) -> list[OriginCount]:
+    """The selected articles that each origin has labelled, whether or not its labels count."""
+    origin = article_topics.c.origin
+    query = _with_articles(article_topics).add_columns(origin, *_SIZE).group_by(origin)
+    rows = connection.execute(query.where(article_topics.c.rank == 1, *_selected(connection, selection)))
+    return [OriginCount(*sums) for sums in _summed((row[:1], row[1:]) for row in rows)]
+
+
+def count_topics(connection: Connection, selection: Selection) -> list[TopicCount]:
+    """The largest first."""
+    sizes = _count_topics(connection, selection, assigned_topics.c.origin)
+    return sorted((TopicCount(*sums) for sums in sizes), key=lambda size: -size.articles)
 
 
 def count_months(connection: Connection, selection: Selection) -> list[TopicMonth]:
-    """Each topic's size in each month, by the labels that count for an article."""
-    labels = LabelFilter(connection, selection)
-    query = labels_of_articles(selection.article_conditions()).where(labels.counts(article_topics))
-    query = query.add_columns(article_topics.c.topic, _MONTH, *_SIZE).group_by(article_topics.c.topic, _MONTH)
-    return [TopicMonth(*sums) for sums in _summed((row[:2], row[2:]) for row in connection.execute(query))]
+    return [TopicMonth(*sums) for sums in _count_topics(connection, selection, _MONTH)]
+
+
+def count_source_topics(connection: Connection, selection: Selection) -> list[TopicSize]:
+    """By source and language, the largest first."""
+    origin = assigned_topics.c.origin
+    sizes = _count_topics(connection, selection, articles.c.source, articles.c.language, origin)
+    by_kind = _summed(((*row[1:3], row[0], origin_kind(row[3])), row[4:]) for row in sizes)
+    return sorted(
+        (TopicSize(*sums) for sums in by_kind), key=lambda s: (s.source, s.language or "", -s.articles)
+    )
+
+
+def count_publishers_labels(connection: Connection, shelf: Shelf, selection: Selection) -> dict[str, int]:
+    """The articles of each section and keyword that the source uses, as the publisher wrote it."""
+    query = _with_articles(article_topics).add_columns(article_topics.c.topic, func.count())
+    query = query.where(
+        shelf.condition, publishers_labels(connection, shelf), *selection.article_conditions()
+    )
+    return dict(connection.execute(query.group_by(article_topics.c.topic)).all())
+
+
+def _count_topics(
+    connection: Connection, selection: Selection, *keys: ColumnElement[Any]
+) -> list[tuple[Any, ...]]:
+    """Rows of topic, the keys, articles and words, for the topics that pass the selection."""
+    labels, columns = LabelFilter(connection, selection), (assigned_topics.c.topic, *keys)
+    if selection.topics:
+        joined = assigned_topics.join(articles, articles.c.id == assigned_topics.c.article_id + 0)
+        query = select().select_from(joined).where(labels.counts(by_topic=True))
+    else:
+        query = _with_articles(assigned_topics).where(labels.counts())
+    query = query.add_columns(*columns, *_SIZE).where(*selection.article_conditions()).group_by(*columns)
+    return _summed((row[:-2], row[-2:]) for row in connection.execute(query))
 
 
 def _selected(connection: Connection, selection: Selection) -> list[ColumnElement[bool]]:
     return selection.article_conditions() + LabelFilter(connection, selection).conditions(articles.c.id)
 
 
-def labels_of_articles(conditions: Iterable[ColumnElement[bool]]) -> Select[Any]:
+def _with_articles(labels: Table) -> Select[Any]:
     """The two tables joined, with no columns yet."""
     # The addition makes SQLite start from the articles. From the labels it would read their pages at random.
-    joined = articles.join(article_topics, article_topics.c.article_id == articles.c.id + 0)
-    return select().select_from(joined).where(*conditions)
+    return select().select_from(articles.join(labels, labels.c.article_id == articles.c.id + 0))
 
 
 def _summed(rows: Iterable[tuple[tuple[Any, ...], tuple[int, ...]]]) -> list[tuple[Any, ...]]:

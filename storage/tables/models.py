@@ -1,6 +1,18 @@
-"""Trained models, and how far each has labelled."""
+"""Trained models, which sources they label, and how far each has come."""
 
-from sqlalchemy import JSON, BigInteger, Column, ForeignKey, Integer, LargeBinary, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    false,
+    text,
+)
 
 from rubrika.storage.tables.base import Utc, metadata
 
@@ -9,7 +21,9 @@ models = Table(
     metadata,
     # The `origin` of its labels.
     Column("name", Text, primary_key=True),
+    # A model learns either one source's topics or a scheme's. The other column is empty.
     Column("source", Text, nullable=False),
+    Column("scheme", Text, nullable=False, server_default=text("''")),
     Column("language", Text),
     Column("method", Text, nullable=False),
     Column("trained_at", Utc, nullable=False),
@@ -23,6 +37,7 @@ models = Table(
     Column("plan", JSON, nullable=False),
     # Keyword -> topic, or -> "" for none. A keyword that is absent is its own topic.
     Column("topic_map", JSON, nullable=False),
+    # Last, because SQLite walks a long value's overflow pages to reach any column after it.
     Column("payload", LargeBinary, nullable=False),
 )
 
@@ -32,4 +47,29 @@ labellings = Table(
     Column("model", Text, ForeignKey("models.name"), primary_key=True),
     Column("source", Text, primary_key=True),
     Column("through_revision", BigInteger, nullable=False),
+    # Whether it has once labelled all of the source, and so replaced the labels of earlier models.
+    Column("complete", Boolean, nullable=False, server_default=false()),
+)
+
+# The model that labels a source which has none of its own.
+borrowings = Table(
+    "borrowings",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("language", Text, primary_key=True),
+    Column("model", Text),
+    # The one before, whose labels count until they are replaced.
+    Column("previous", Text),
+    Column("reason", Text, nullable=False),
+    # The candidates and the source's size when the choice was made. It is made again when they change.
+    Column("basis", Text, nullable=False),
+)
+
+# Which of a scheme's topics a publisher's label means, as a scheme's model learnt it.
+label_mappings = Table(
+    "label_mappings",
+    metadata,
+    Column("model", Text, ForeignKey("models.name"), primary_key=True),
+    # Rows of source, label, topics, articles, share and whether the user gave it.
+    Column("labels", JSON, nullable=False),
 )

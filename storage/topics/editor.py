@@ -1,38 +1,101 @@
-"""The publisher's own labels: a source's keywords where it has any, else its sections."""
+"""The publisher's section and keywords, as articles are stored, edited and removed. Both are always kept."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, insert, select
 
 from rubrika.storage.articles.record import EDITOR, Article
-from rubrika.storage.bulk import insert_rows
-from rubrika.storage.tables.articles import article_topics, articles, sources
+from rubrika.storage.bulk import among, insert_rows
+from rubrika.storage.tables.articles import article_topics, sources
+from rubrika.storage.tables.models import borrowings, labellings
+from rubrika.storage.tables.topics import assigned_topics, keyword_counts, keyword_totals, label_choices
+from rubrika.storage.topics import keywords
+from rubrika.storage.topics.corrections import pass_on_corrections
+from rubrika.storage.topics.current import (
+    review_keywords,
+    store_topics,
+    update_corrected_copies,
+    update_keywords,
+)
+from rubrika.storage.topics.given import GivenLabels, given_in_batches, group_members, of_origin, read_given
+from rubrika.storage.topics.rules import Rules
+from rubrika.storage.topics.shelves import Shelf
+
+_COLUMNS = ("article_id", "topic", "origin", "score", "rank", "section_only")
 
 
 def write_editor_topics(connection: Connection, stored: Mapping[int, Article]) -> None:
-    with_keywords = {article.source for article in stored.values() if article.keywords}
-    has_keywords = {
-        source: _has_keywords(connection, source, source in with_keywords)
-        for source in {article.source for article in stored.values()}
-    }
-    rows = (
-        (id_, topic, EDITOR, 1.0, rank)
-        for id_, article in stored.items()
-        for rank, topic in enumerate(
-            article.keywords if has_keywords[article.source] else [article.section], 1
-        )
-        if topic
-    )
-    insert_rows(connection, article_topics, article_topics.c.keys()[:5], rows)
+    """After the rows of new or edited articles are written."""
+    _add_sources(connection, {article.source for article in stored.values()})
+    batch = read_given(connection, stored)
+    rows = []
+    for article in batch:
+        article.keywords = list(stored[article.id].keywords)
+        rows += [
+            (article.id, name, EDITOR, 1.0, rank, False) for rank, name in enumerate(article.keywords, 1)
+        ]
+        if article.section and article.section not in article.keywords:
+            rows.append((article.id, article.section, EDITOR, 1.0, len(article.keywords) + 1, True))
+    insert_rows(connection, article_topics, _COLUMNS, rows)
+    for shelf, size in _count(connection, batch, 1).items():
+        if size > 1:
+            review_keywords(connection, shelf.source)
+    store_topics(connection, batch)
+    update_corrected_copies(connection, batch)
 
 
-def _has_keywords(connection: Connection, source: str, arriving: bool) -> bool:
-    had = connection.scalar(select(sources.c.has_keywords).where(sources.c.name == source))
-    if had is None:
-        connection.execute(insert(sources).values(name=source, has_keywords=arriving))
-    elif arriving and not had:
-        connection.execute(update(sources).where(sources.c.name == source).values(has_keywords=True))
-        # Its editor topics so far only repeat `articles.section`.
-        of_source = article_topics.c.article_id.in_(select(articles.c.id).where(articles.c.source == source))
-        connection.execute(delete(article_topics).where(article_topics.c.origin == EDITOR, of_source))
-    return bool(had) or arriving
+def forget_editor_topics(connection: Connection, ids: Collection[int]) -> list[int]:
+    """Before articles' rows change. Returns the copies that share a correction with them.
+
+    Pass those to `update_topics` afterwards, since a corrected article may have left their group.
+    """
+    _, corrected = _forget(connection, ids)
+    return sorted(set(group_members(connection, corrected)).difference(ids)) if corrected else []
+
+
+def remove_labels(connection: Connection, ids: Collection[int]) -> None:
+    """Before articles are deleted. A correction passes to a copy that stays."""
+    shelves, _ = _forget(connection, ids)
+    pass_on_corrections(connection, ids)
+    for table in (article_topics, assigned_topics):
+        connection.execute(delete(table).where(among(connection, table.c.article_id, ids)))
+    for shelf in shelves:
+        update_keywords(connection, shelf, keywords.drop_unused(connection, shelf))
+        if len(ids) > 1:
+            review_keywords(connection, shelf.source)
+
+
+def remove_source_labels(connection: Connection, source: str) -> None:
+    """After all of a source's articles are deleted, so that it can be imported as new. Its models stay."""
+    for table in (keyword_counts, keyword_totals, label_choices, borrowings, labellings):
+        connection.execute(delete(table).where(table.c.source == source))
+
+
+def _forget(connection: Connection, ids: Collection[int]) -> tuple[set[Shelf], set[int]]:
+    """Delete the publisher's labels. Returns the articles' shelves, and their groups that are corrected."""
+    shelves: set[Shelf] = set()
+    corrected: set[int] = set()
+    for batch in given_in_batches(connection, sorted(ids)):
+        shelves.update(_count(connection, batch, -1))
+        corrected.update(article.group_id for article in batch if article.corrections)
+    theirs = among(connection, article_topics.c.article_id, ids)
+    connection.execute(delete(article_topics).where(theirs, of_origin(EDITOR)))
+    return shelves, corrected
+
+
+def _add_sources(connection: Connection, names: set[str]) -> None:
+    known = connection.scalars(select(sources.c.name).where(among(connection, sources.c.name, names)))
+    for name in sorted(names.difference(known)):
+        connection.execute(insert(sources).values(name=name))
+
+
+def _count(connection: Connection, batch: Iterable[GivenLabels], sign: int) -> dict[Shelf, int]:
+    """Add articles to the keyword counts, or take them out. Returns how many each shelf had."""
+    by_shelf = defaultdict(list)
+    for article in batch:
+        by_shelf[article.shelf].append(article)
+    rules = Rules(connection)
+    for shelf, own in by_shelf.items():
+        keywords.change_counts(connection, shelf, keywords.Tally().add(rules.use(shelf), own), sign)
+    return {shelf: len(own) for shelf, own in by_shelf.items()}

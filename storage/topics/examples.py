@@ -7,13 +7,15 @@ from datetime import date
 from itertools import accumulate, groupby
 from sys import intern
 
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import ColumnElement, Connection, exists, select
 from xxhash import xxh3_64_intdigest
 
-from rubrika.storage.articles.record import EDITOR, USER
+from rubrika.storage.articles.record import EDITOR
 from rubrika.storage.bulk import among
 from rubrika.storage.tables.articles import article_topics, articles
-from rubrika.storage.topics.labels import Shelf, count_articles, headed_text, of_origin
+from rubrika.storage.topics.given import OWN, group_corrections, group_members, of_origin
+from rubrika.storage.topics.keywords import KEYWORDS, SECTIONS, map_keywords, read_choice
+from rubrika.storage.topics.shelves import Shelf, count_articles, headed_text
 
 MAX_ARTICLES = 200_000
 _WORDS_AN_ARTICLE = 500
@@ -65,34 +67,45 @@ def mapped(examples: Sequence[Example], topic_map: Mapping[str, str]) -> list[Ex
     return [example for example in turned if example.topics]
 
 
-def map_keywords(keywords: Sequence[str], topic_map: Mapping[str, str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, (topic_map.get(keyword, keyword) for keyword in keywords))))
-
-
 def count_labelled(
     connection: Connection, shelf: Shelf, origin: str, after: int = 0, most: int | None = None
 ) -> int:
     """Articles past a revision with labels of that origin; counting stops at `most`."""
-    has_label = exists().where(article_topics.c.article_id == articles.c.id, of_origin(origin))
+    labels = publishers_labels(connection, shelf) if origin == EDITOR else of_origin(origin)
+    has_label = exists().where(article_topics.c.article_id == articles.c.id, labels)
     return count_articles(connection, shelf, articles.c.revision > after, has_label, most=most)
 
 
+def publishers_labels(connection: Connection, shelf: Shelf) -> ColumnElement[bool]:
+    """That a row of `article_topics` is a section or keyword that the source uses."""
+    choice = read_choice(connection, shelf.source)
+    if choice == SECTIONS:
+        return of_origin(EDITOR) & (article_topics.c.topic == articles.c.section)
+    return of_origin(EDITOR) & ~article_topics.c.section_only if choice == KEYWORDS else of_origin(EDITOR)
+
+
 def _labelled(connection: Connection, shelf: Shelf) -> list[Example]:
+    columns = select(*articles.c["id", "duplicate_of", "revision", "published_on", "words"])
     query = (
-        select(*articles.c["id", "duplicate_of", "revision", "published_on", "words"])
-        .add_columns(article_topics.c.origin == USER, article_topics.c.topic)
+        columns.add_columns(article_topics.c.topic)
         .join(article_topics)
-        .where(shelf.condition, of_origin(EDITOR) | of_origin(USER))
+        .where(shelf.condition, publishers_labels(connection, shelf))
         .order_by(articles.c.revision, article_topics.c.rank)
     )
     found: dict[int, Example] = {}
     for rows in connection.execute(query.execution_options(yield_per=20_000)).partitions():
-        for id_, original, revision, day, words, corrected, topic in rows:
-            example = found.get(id_)
-            if example is None or corrected > example.corrected:
-                found[id_] = Example(id_, original or id_, revision, day, words, corrected, [intern(topic)])
-            elif corrected == example.corrected:
+        for id_, original, revision, day, words, topic in rows:
+            if example := found.get(id_):
                 example.topics.append(intern(topic))
+            else:
+                found[id_] = Example(id_, original or id_, revision, day, words, False, [intern(topic)])
+    corrected = {group: own[OWN] for group, own in group_corrections(connection).items() if OWN in own}
+    members = among(connection, articles.c.id, group_members(connection, corrected))
+    for id_, original, revision, day, words in connection.execute(columns.where(members, shelf.condition)):
+        correction = corrected[original or id_]
+        found[id_] = Example(
+            id_, original or id_, max(revision, correction.revision), day, words, True, correction.topics
+        )
     return list(found.values())
 
 

@@ -1,80 +1,95 @@
-"""Which articles a selection's topics, origins and least score let through."""
+"""Which topics, and so which articles, a selection's topics, origins, least score and scheme let through."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, false, or_, select
 
 from rubrika.storage.articles.record import EDITOR, MODEL, ORIGINS, USER
 from rubrika.storage.articles.selection import Selection
-from rubrika.storage.tables.articles import article_topics
-from rubrika.storage.tables.models import labellings, models
-from rubrika.storage.topics.model_choice import model_for
-from rubrika.storage.topics.model_store import read_topic_map
+from rubrika.storage.tables.articles import articles
+from rubrika.storage.tables.topics import assigned_topics, keyword_counts
+from rubrika.storage.topics.current import EVERY_FLAG
+from rubrika.storage.topics.keywords import TOPIC
+from rubrika.storage.topics.model_choice import find_scheme
+from rubrika.storage.topics.rules import BELOW_EDITOR, BELOW_USER, NO_TOPIC, Assigned
+from rubrika.storage.topics.shelves import source_names
+
+
+def origin_kind(origin: str) -> str:
+    """`user`, `editor` or `model`."""
+    return origin if origin in (USER, EDITOR) else MODEL
 
 
 class LabelFilter:
-    """A user's correction outranks the editor's labels, and those the model's, among the origins selected."""
+    """Without `origins` it lets through current topics. With them, only those origins outrank one another."""
 
     def __init__(self, connection: Connection, selection: Selection) -> None:
         self.connection, self.selection = connection, selection
-        current = current_models(connection, selection.sources)
-        stored_as = {USER: [USER], EDITOR: [EDITOR], MODEL: current}
-        self.origins = {kind: stored_as[kind] for kind in ORIGINS if kind in (selection.origins or ORIGINS)}
-        # A topic that a model made of several keywords stands for all of them.
-        maps = (read_topic_map(connection, model) for model in current if selection.topics)
-        grouped = (keyword for each in maps for keyword, topic in each.items() if topic in selection.topics)
-        self.names = sorted({*selection.topics, *grouped})
+        self.scheme = find_scheme(connection, selection.scheme)
+        self.origins = selection.origins or ORIGINS
+        blocking = BELOW_USER * (USER in self.origins) | BELOW_EDITOR * (EDITOR in self.origins) | NO_TOPIC
+        self._flags = [flags for flags in EVERY_FLAG if not flags & blocking]
+        self._keywords = [] if self.scheme else self._named_keywords()
+
+    def takes_part(self, label: Assigned) -> bool:
+        """Whether the origins let it through. `counts` is the same in SQL, with the topics and the score."""
+        hidden = label.hidden & ~NO_TOPIC if label.topic in self._keywords else label.hidden
+        return hidden in self._flags and origin_kind(label.origin) in self.origins
+
+    def counts(self, label: Any = assigned_topics, *, by_topic: bool = False) -> ColumnElement[bool]:
+        """That a row of `assigned_topics` passes. Rows are found by article, or else `by_topic`."""
+        hidden, selection = label.c.hidden if by_topic else label.c.hidden + 0, self.selection
+        conditions = [label.c.scheme == self.scheme]
+        if self._keywords:
+            conditions.append(hidden.in_([flags | extra for flags in self._flags for extra in (0, NO_TOPIC)]))
+            conditions.append((label.c.hidden + 0).in_(self._flags) | label.c.topic.in_(self._keywords))
+        else:
+            conditions.append(hidden.in_(self._flags))
+        if selection.topics:
+            conditions.append(label.c.topic.in_(selection.topics))
+        if len(self.origins) < len(ORIGINS):
+            by_model = label.c.origin.not_in([USER, EDITOR]) if MODEL in self.origins else false()
+            conditions.append(or_(label.c.origin.in_(self.origins), by_model))
+        if selection.min_score is not None:
+            conditions.append(label.c.score >= selection.min_score)
+        return and_(*conditions)
 
     def conditions(self, article_id: ColumnElement[int]) -> list[ColumnElement[bool]]:
-        """That the article has such a label, if the selection asks for any."""
+        """That the article has such a topic, if the selection asks for any."""
         if not (self.selection.topics or self.selection.origins or self.selection.min_score is not None):
             return []
-        label = article_topics.alias()
-        return [_has(label, article_id, self.counts(label))]
-
-    def counts(self, label: Any) -> ColumnElement[bool]:
-        """That a row of `article_topics` is such a label."""
-        choices: list[ColumnElement[bool]] = []
-        outranking: list[str] = []
-        for kind, origins in self.origins.items():
-            choice = [_origin_in(label, origins)]
-            if kind == MODEL and self.selection.min_score is not None:
-                choice.append(label.c.score >= self.selection.min_score)
-            if outranking:
-                better = article_topics.alias()
-                choice.append(~_has(better, label.c.article_id, _origin_in(better, outranking)))
-            choices.append(and_(*choice))
-            outranking = outranking + origins
-        named = [label.c.topic.in_(self.names)] if self.names else []
-        return and_(*named, or_(*choices))
+        label = assigned_topics.alias()
+        # Not EXISTS, which a planner may turn into a join that reads every label before the first row.
+        probe = (
+            select(label.c.article_id).where(label.c.article_id == article_id, self.counts(label)).limit(1)
+        )
+        return [probe.correlate_except(label).scalar_subquery().is_not(None)]
 
     def sample(self, most: int, *, latest: bool = False) -> tuple[list[int], bool]:
         """Articles that may have one of the topics, and whether there are no others."""
-        origins = [origin for group in self.origins.values() for origin in group]
-        query = select(article_topics.c.article_id).order_by(
-            article_topics.c.article_id.desc() if latest else None
+        row = assigned_topics.c
+        flags = [*self._flags, *(flags | NO_TOPIC for flags in self._flags if self._keywords)]
+        query = select(row.article_id).order_by(row.article_id.desc() if latest else None)
+        query = query.where(
+            row.scheme == self.scheme, row.hidden.in_(flags), row.topic.in_(self.selection.topics)
         )
-        query = query.where(article_topics.c.origin.in_(origins), article_topics.c.topic.in_(self.names))
         ids = self.connection.scalars(query.limit(most)).all()
         return list(dict.fromkeys(ids)), len(ids) < most
 
-
-def current_models(connection: Connection, sources: Sequence[str] = ()) -> list[str]:
-    """The models whose labels count for some source."""
-    labelled = select(labellings.c.source, models.c.language).join_from(labellings, models).distinct()
-    shelves = [
-        shelf for shelf in connection.execute(labelled).all() if not sources or shelf.source in sources
-    ]
-    return sorted({name for shelf in shelves if (name := model_for(connection, *shelf))})
-
-
-def _origin_in(label: Any, origins: Sequence[str]) -> ColumnElement[bool]:
-    # The expression keeps SQLite from walking all of an origin's labels for each article.
-    return (label.c.origin + "").in_(origins)
-
-
-def _has(label: Any, article_id: ColumnElement[int], *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
-    # Not EXISTS, which a planner may turn into a join that reads every label before the first row.
-    probe = select(label.c.article_id).where(label.c.article_id == article_id, *conditions).limit(1)
-    return probe.correlate_except(label).scalar_subquery().is_not(None)
+    def _named_keywords(self) -> list[str]:
+        """A rare or ubiquitous keyword is found when asked for by name, unless a topic has that name."""
+        selection, count, row = self.selection, keyword_counts.c, assigned_topics.c
+        if not selection.topics:
+            return []
+        sources = selection.sources or source_names(self.connection)
+        query = select(count.topic).where(count.topic.in_(selection.topics), count.status != TOPIC)
+        shelves = Selection(sources=selection.sources, languages=selection.languages).article_conditions()
+        selected = select(articles.c.id).where(articles.c.id == row.article_id, *shelves).scalar_subquery()
+        current = select(row.article_id).where(
+            row.scheme == self.scheme, row.hidden == 0, selected.is_not(None)
+        )
+        return [
+            name
+            for name in set(self.connection.scalars(query.where(count.source.in_(sources))))
+            if not self.connection.scalar(current.where(row.topic == name).limit(1))
+        ]

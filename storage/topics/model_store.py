@@ -1,21 +1,27 @@
-"""Keeping trained models. A label in the store always comes from the model that now has its name."""
+"""Keeping trained models. A replaced model's labels stay until its successor has labelled the article."""
 
 from dataclasses import dataclass, fields
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
 
 from rubrika.errors import RubrikaError
 from rubrika.storage.articles.record import storable
-from rubrika.storage.tables.articles import article_topics
-from rubrika.storage.tables.models import labellings, models
+from rubrika.storage.tables.articles import article_topics, articles
+from rubrika.storage.tables.models import borrowings, label_mappings, labellings, models
+from rubrika.storage.topics.current import changing_rules
+from rubrika.storage.topics.given import of_origin
+from rubrika.storage.topics.model_choice import ModelChoice
+from rubrika.storage.topics.shelves import Shelf
 
 
 @dataclass(frozen=True, kw_only=True)
 class StoredModel:
     name: str
     source: str
+    """Empty for a scheme's model, which learns from every source."""
+    scheme: str = ""
     language: str | None
     method: str
     trained_at: datetime
@@ -25,6 +31,10 @@ class StoredModel:
     checked_revision: int
     quality: dict[str, Any]
     """Cross-validated: `micro_f1`, `macro_f1` and more."""
+
+    @property
+    def trained_on(self) -> Shelf:
+        return Shelf(self.source, self.language)
 
 
 _DESCRIPTIONS = select(*(models.c[field.name] for field in fields(StoredModel)))
@@ -59,11 +69,6 @@ def read_plan(connection: Connection, name: str) -> dict[str, Any]:
     return connection.execute(select(models.c.plan).where(models.c.name == name)).scalar_one()
 
 
-def read_topic_map(connection: Connection, name: str | None) -> dict[str, str]:
-    """An editor's keyword means the topic `topic_map.get(keyword, keyword)`, and none where that is empty."""
-    return connection.scalar(select(models.c.topic_map).where(models.c.name == name)) or {}
-
-
 def save_model(
     connection: Connection,
     model: StoredModel,
@@ -72,16 +77,69 @@ def save_model(
     topic_map: dict[str, str],
     payload: bytes,
 ) -> None:
-    """Add the model, in place of any of that name and of its labels."""
-    delete_model(connection, model.name)
-    connection.execute(insert(models).values(**vars(model), plan=plan, topic_map=topic_map, payload=payload))
+    """Add the model, in place of any of that name."""
+    values = vars(model) | {"plan": plan, "topic_map": topic_map, "payload": payload}
+    old = next((each for each in list_models(connection) if each.name == model.name), None)
+    if old and (old.trained_on, old.scheme) != (model.trained_on, model.scheme):
+        delete_model(connection, old.name)
+        old = None
+    with changing_rules(connection, [] if model.scheme else [model.trained_on]):
+        if old:
+            _restart_labelling(connection, old)
+            connection.execute(update(models).where(models.c.name == old.name).values(values))
+        else:
+            connection.execute(insert(models).values(values))
+
+
+def _restart_labelling(connection: Connection, model: StoredModel) -> None:
+    """Its labels stay where they count. Elsewhere they go, or they would count again under the new model."""
+    choice, own = ModelChoice(connection), labellings.c.model == model.name
+    for source in connection.scalars(select(labellings.c.source).where(own)).all():
+        shelf = Shelf(source, model.language)
+        if all(each.model != model.name for each in choice.labellers(shelf, model.scheme)):
+            theirs = article_topics.c.article_id.in_(select(articles.c.id).where(articles.c.source == source))
+            connection.execute(delete(article_topics).where(theirs, of_origin(model.name)))
+            connection.execute(delete(labellings).where(own, labellings.c.source == source))
+    connection.execute(update(labellings).where(own).values(through_revision=0))
 
 
 def delete_model(connection: Connection, name: str) -> None:
-    # Only what a model has labelled is deleted, so no name can reach an editor's labels.
-    if connection.execute(delete(labellings).where(labellings.c.model == name)).rowcount:
-        connection.execute(delete(article_topics).where(article_topics.c.origin == name))
-    connection.execute(delete(models).where(models.c.name == name))
+    """With its labels."""
+    model = find_model(connection, name)
+    with changing_rules(connection, [] if model.scheme else [model.trained_on]):
+        # Only what a model has labelled is deleted, so no name can reach an editor's labels.
+        if connection.execute(delete(labellings).where(labellings.c.model == model.name)).rowcount:
+            connection.execute(delete(article_topics).where(article_topics.c.origin == model.name))
+        lent = borrowings.c
+        connection.execute(update(borrowings).where(lent.previous == model.name).values(previous=None))
+        connection.execute(
+            update(borrowings)
+            .where(lent.model == model.name)
+            .values(model=lent.previous, previous=None, reason=f"{model.name} was deleted", basis="")
+        )
+        connection.execute(delete(label_mappings).where(label_mappings.c.model == model.name))
+        connection.execute(delete(models).where(models.c.name == model.name))
+
+
+class Borrowing(NamedTuple):
+    model: str | None
+    reason: str
+    basis: str
+    """What the choice rested on. It stands for as long as this is the same."""
+
+
+def read_borrowing(connection: Connection, shelf: Shelf) -> Borrowing | None:
+    query = select(*borrowings.c[Borrowing._fields]).where(shelf.rows_of(borrowings))
+    return Borrowing(*row) if (row := connection.execute(query).first()) else None
+
+
+def write_borrowing(connection: Connection, shelf: Shelf, borrowing: Borrowing) -> None:
+    """The labels that count now go on counting until the borrowed model has replaced them."""
+    with changing_rules(connection, []):
+        counting = (each.model for each in reversed(ModelChoice(connection).labellers(shelf)))
+        previous = next((name for name in counting if name != borrowing.model), None)
+        connection.execute(delete(borrowings).where(shelf.rows_of(borrowings)))
+        connection.execute(insert(borrowings).values(**shelf.key, **borrowing._asdict(), previous=previous))
 
 
 def mark_checked(connection: Connection, name: str, revision: int) -> None:

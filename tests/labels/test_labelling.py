@@ -68,12 +68,12 @@ def test_a_text_with_no_known_word_gets_no_topic_and_is_not_tried_again(local):
     assert rubrika.label(db=local.db)[0].articles == 0
 
 
-def test_a_replaced_model_leaves_no_labels_behind(archive):
+def test_a_replaced_models_labels_give_way_to_its_successors(archive):
     archive.add(30)
     rubrika.train(name="m", db=archive.db)
     rubrika.label(db=archive.db)
     rubrika.train(name="m", topic_map={"sport": "hry"}, db=archive.db)
-    assert archive.labels("m") == {}
+    assert archive.labels("m") == archive.labels("editor")
     rubrika.label(db=archive.db)
     assert (len(archive.labels("m")), archive.labels("m")[1]) == (30, ["hry"])
 

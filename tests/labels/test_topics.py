@@ -12,6 +12,7 @@ from rubrika.api.labels.names import as_stored
 from rubrika.api.labels.topic_map import read_topic_map_file, write_topic_map_file
 from rubrika.storage.database import open_store
 from rubrika.storage.tables.articles import article_topics
+from rubrika.storage.topics.current import rebuild_topics
 
 
 def sizes(archive, **filters):
@@ -28,10 +29,11 @@ def test_sizes_by_origin_count_only_the_latest_model(archive):
         rubrika.label(db=archive.db)
     rubrika.correct(1, "sport", db=archive.db)
     assert sizes(archive, topics="sport") == {
-        ("sport", "editor"): 20,
-        ("sport", "model"): 22,
+        ("sport", "editor"): 19,
+        ("sport", "model"): 2,
         ("sport", "user"): 1,
     }
+    assert sizes(archive, topics="sport", origins="model") == {("sport", "model"): 22}
     assert sizes(archive, origins="editor", until=date(2020, 1, 4)) == {
         ("sport", "editor"): 2,
         ("počasí", "editor"): 1,
@@ -42,17 +44,19 @@ def test_sizes_by_origin_count_only_the_latest_model(archive):
 
 def test_a_least_score_leaves_out_only_the_models_labels(archive):
     archive.add(40, topics=["sport", "počasí"])
+    archive.add(4, topics=["sport", "počasí"], labelled=False)
     rubrika.train(db=archive.db)
     rubrika.label(db=archive.db)
     rubrika.correct(1, "sport", db=archive.db)
     with open_store(archive.db) as store, store.write() as connection:
-        doubted = article_topics.c.score.is_not(None), article_topics.c.topic == "sport"
+        doubted = article_topics.c.origin == "noviny-nb", article_topics.c.topic == "sport"
         connection.execute(update(article_topics).where(*doubted).values(score=0.2))
+        rebuild_topics(connection)
     assert sizes(archive, min_score=0.5) == {
-        ("sport", "editor"): 20,
+        ("sport", "editor"): 19,
         ("sport", "user"): 1,
         ("počasí", "editor"): 20,
-        ("počasí", "model"): 20,
+        ("počasí", "model"): 2,
     }
 
 

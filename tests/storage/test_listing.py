@@ -63,7 +63,7 @@ def test_counts(labelled):
     ]
     assert {(t.topic, t.articles) for t in counted.topics if t.origin == "editor"} == {
         ("sport", 20),
-        ("obec", 20),
+        ("obec", 19),
     }
     assert rubrika.stats(since=date(2020, 2, 1), topics="obec", db=labelled).articles == 10
     sizes = rubrika.topic_months("sport", db=labelled)

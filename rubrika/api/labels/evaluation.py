@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from rubrika.api.labels.held_out import Split, TestFile, read_test_file, split, unseen_in
-from rubrika.api.labels.plan import Plan, TopicMap, supplied_map
+from rubrika.api.labels.plan import Grouping, Plan, TopicMap
 from rubrika.api.labels.quality import Quality, measure
 from rubrika.api.labels.training import teaching_shelves
 from rubrika.classify.keywords.variants import with_variants
@@ -21,7 +21,7 @@ from rubrika.classify.model import TooFewLabels
 from rubrika.errors import RubrikaError, UsageError
 from rubrika.storage.database import Location, open_store
 from rubrika.storage.topics.examples import MAX_ARTICLES, mapped, read_examples, read_texts
-from rubrika.storage.topics.labels import Shelf
+from rubrika.storage.topics.shelves import Shelf
 
 log = logging.getLogger("rubrika.labels")
 
@@ -64,7 +64,7 @@ def evaluate(
     methods: str | Sequence[str] = (),
     test: str | PathLike[str] | None = None,
     report: str | PathLike[str] | None = None,
-    clusters: bool = False,
+    clusters: bool | None = None,
     min_articles: int | None = None,
     topic_map: TopicMap = None,
     max_articles: int = MAX_ARTICLES,
@@ -75,12 +75,7 @@ def evaluate(
 
     The test articles are those of the file `test`, else a fifth of the source. `report` names an HTML file.
     """
-    shared = Plan(
-        clusters=clusters,
-        min_articles=min_articles,
-        topic_map=supplied_map(topic_map),
-        max_articles=max_articles,
-    )
+    grouping, shared = Grouping.given(clusters, min_articles, topic_map), Plan(max_articles=max_articles)
     plans = _plans(shared, [methods] if isinstance(methods, str) else methods or list(METHODS), settings)
     if report is not None and Path(report).suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"the report is a web page, so its name must end in .html, unlike {report}")
@@ -89,8 +84,9 @@ def evaluate(
         shelves = teaching_shelves(connection, source)
         file = None if test is None else read_test_file(test)
         for shelf in [_shelf_for(file, shelves)] if file else shelves:
+            own_plans = [grouping.added_to(plan, connection, shelf) for plan in plans]
             try:
-                evaluations.append(_evaluate(connection, shelf, plans, file))
+                evaluations.append(_evaluate(connection, shelf, own_plans, file))
             except TooFewLabels as error:
                 held = "without the test file's articles" if file else "with a fifth held out"
                 failures.append(f"{shelf}, {held}: {error}")

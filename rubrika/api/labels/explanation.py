@@ -8,11 +8,12 @@ from sqlalchemy import Connection
 from rubrika.api.labels.names import as_stored
 from rubrika.classify.model import Model
 from rubrika.errors import RubrikaError
-from rubrika.storage.articles.record import EDITOR, USER
+from rubrika.storage.articles.record import EDITOR
 from rubrika.storage.database import Location, open_store
-from rubrika.storage.topics.labels import Shelf, find_article, labels_of
-from rubrika.storage.topics.model_choice import model_for
+from rubrika.storage.topics.given import read_given
+from rubrika.storage.topics.model_choice import find_scheme, model_for
 from rubrika.storage.topics.model_store import StoredModel, find_model, read_payload
+from rubrika.storage.topics.shelves import Shelf, find_article
 
 # The web page explains one article after another, and loading a model takes longer than using it.
 _loaded: dict[tuple[str, datetime], Model] = {}
@@ -51,6 +52,7 @@ def explain(
     article_id: int,
     *,
     model: str | None = None,
+    scheme: str | None = None,
     topic: str | None = None,
     limit: int = 10,
     db: Location = None,
@@ -58,10 +60,10 @@ def explain(
     """The words or trigger pairs that speak most for each of an article's topics, or for the one named."""
     with open_store(db) as store, store.read() as connection:
         source, language, title, text = find_article(connection, article_id)
-        name = model or model_for(connection, source, language)
+        name = model or model_for(connection, source, language, find_scheme(connection, scheme))
         if name is None:
             raise RubrikaError(
-                f"there is no model for {Shelf(source, language)}; make one with `rubrika train`"
+                f"there is no model for {Shelf(source, language)}; run `rubrika train` and `rubrika label`"
             )
         stored = find_model(connection, name)
         if stored.language != language:
@@ -69,7 +71,8 @@ def explain(
                 f"{name} is not a model for the language of article {article_id}; name another"
             )
         classifier = _load(connection, stored)
-        editor_topics, user_topics = (labels_of(connection, article_id, origin) for origin in (EDITOR, USER))
+        [given] = read_given(connection, [article_id])
+        correction = given.corrections.get(stored.scheme if model or scheme else "")
     headed = f"{title}\n{text}" if title else text
     chosen = dict(classifier.predict([headed])[0])
     if topic is None:
@@ -87,8 +90,8 @@ def explain(
         language=language,
         model=name,
         method=stored.method,
-        editor_topics=editor_topics,
-        user_topics=user_topics,
+        editor_topics=list(given.labels.get(EDITOR, ())),
+        user_topics=correction.topics if correction else [],
         topics=[
             ExplainedTopic(
                 each,

@@ -1,4 +1,4 @@
-"""Labelling the store's articles, and correcting their labels."""
+"""Labelling the store's articles."""
 
 import logging
 from collections import deque
@@ -7,24 +7,18 @@ from dataclasses import dataclass
 
 from tqdm import tqdm
 
-from rubrika.api.labels.names import clean_name
-from rubrika.errors import RubrikaError
+from rubrika.api.labels.borrowing import borrow
+from rubrika.api.labels.review import Corrected as Corrected
+from rubrika.api.labels.review import Uncertain as Uncertain
+from rubrika.api.labels.review import correct as correct
+from rubrika.api.labels.review import least_certain as least_certain
+from rubrika.errors import RubrikaError, UsageError
 from rubrika.storage.database import Location, Store, open_store
-from rubrika.storage.topics.labels import (
-    Batch,
-    Shelf,
-    count_articles,
-    count_unlabelled,
-    find_article,
-    find_shelves,
-    labelled_through,
-    lowest_scores,
-    read_batch,
-    write_correction,
-    write_labels,
-)
-from rubrika.storage.topics.model_choice import model_for
-from rubrika.storage.topics.model_store import find_model, is_current, list_models, read_payload
+from rubrika.storage.topics.given import OWN
+from rubrika.storage.topics.labels import Batch, count_unlabelled, labelled_through, read_batch, write_labels
+from rubrika.storage.topics.model_choice import ModelChoice, find_scheme, model_for
+from rubrika.storage.topics.model_store import StoredModel, find_model, is_current, read_payload
+from rubrika.storage.topics.shelves import Shelf, count_articles, find_shelves
 from rubrika.workers import Mapper, mapper
 
 log = logging.getLogger("rubrika.labels")
@@ -42,60 +36,78 @@ class Labelled:
     articles: int = 0
     """New or edited articles that were labelled now."""
     without_topic: int = 0
-    """Those of them in which the model knows no word."""
+    """Those of them about which the model was too doubtful to give a topic."""
     skipped: int = 0
-    """Articles left alone because the model, if any, is for another language."""
-
-
-@dataclass(frozen=True)
-class Uncertain:
-    article_id: int
-    title: str | None
-    source: str
-    language: str | None
-    topic: str
-    score: float
-
-
-@dataclass(frozen=True)
-class Corrected:
-    article_id: int
-    topics: list[str]
+    """Articles left alone for want of a model."""
+    scheme: str | None = None
+    """Set where the model gives a scheme's topics beside the source's own."""
+    reason: str | None = None
+    """For a source without a model of its own: why it has this one, or none."""
 
 
 def label(
-    source: str | None = None, *, model: str | None = None, cluster: str | None = None, db: Location = None
+    source: str | None = None,
+    *,
+    model: str | None = None,
+    scheme: str | None = None,
+    cluster: str | None = None,
+    db: Location = None,
 ) -> list[Labelled]:
-    """Label what is new or edited, with each source's latest model unless one is named."""
+    """Label what is new or edited, with each source's model and each scheme's, or with the one named."""
+    if model is not None and scheme is not None:
+        raise UsageError("name a --model or a --scheme, not both")
     with open_store(db) as store:
         with store.read() as connection:
             shelves = find_shelves(connection, source)
             named = None if model is None else find_model(connection, model)
+            scheme = find_scheme(connection, scheme)
         if named and all(shelf.language != named.language for shelf in shelves):
             raise RubrikaError(
-                f"{named.name} is a model for {Shelf(named.source, named.language)}, "
+                f"{named.name} is a model for {named.language or 'an unknown language'}, "
                 f"and {source or 'the store'} has no article in that language; name another model, or none"
             )
-        results = []
+        results = _planned(store, shelves, named, scheme)
         with mapper(cluster) as map_batches:
-            for shelf in shelves:
-                result = Labelled(shelf.source, shelf.language, None)
-                if not named or named.language == shelf.language:
-                    while not _label_shelf(store, shelf, named.name if named else None, map_batches, result):
-                        log.info("%s was replaced meanwhile; labelling %s again", result.model, shelf)
+            for result in results:
+                shelf = Shelf(result.source, result.language)
+                while result.model and not _label_shelf(store, shelf, result.model, map_batches, result):
+                    log.info("%s was replaced meanwhile; labelling %s again", result.model, shelf)
+                    if not named:
+                        with store.read() as connection:
+                            result.model = model_for(connection, *shelf, result.scheme or OWN)
                 if result.model is None:
                     with store.read() as connection:
                         result.skipped = count_articles(connection, shelf)
-                results.append(result)
         return results
 
 
-def _label_shelf(store: Store, shelf: Shelf, name: str | None, map_batches: Mapper, result: Labelled) -> bool:
-    """False if the model was replaced on the way, which also removed what it had labelled."""
+def _planned(store: Store, shelves: list[Shelf], named: StoredModel | None, scheme: str) -> list[Labelled]:
+    """A result, still empty, for each shelf and each model that is to label it."""
+    if named:
+        return [
+            Labelled(
+                *shelf, named.name if named.language == shelf.language else None, scheme=named.scheme or None
+            )
+            for shelf in shelves
+        ]
+    borrowed = {} if scheme else {shelf: borrow(store, shelf) for shelf in shelves}
     with store.read() as connection:
-        result.model = name = name or model_for(connection, *shelf)
+        choice = ModelChoice(connection)
+    results = []
+    for shelf in shelves:
+        first, borrowing = choice.in_force(shelf, scheme), borrowed.get(shelf)
+        results.append(Labelled(*shelf, first, scheme=scheme or None, reason=borrowing and borrowing.reason))
+        for other in () if scheme else choice.schemes(shelf.language):
+            if (name := choice.in_force(shelf, other)) != first:
+                results.append(Labelled(*shelf, name, scheme=other))
+    return results
+
+
+def _label_shelf(store: Store, shelf: Shelf, name: str, map_batches: Mapper, result: Labelled) -> bool:
+    """False if the model was replaced on the way. Its successor starts from the beginning."""
+    with store.read() as connection:
         result.articles = result.without_topic = 0
-        if name is None or not (waiting := count_unlabelled(connection, name, *shelf)):
+        if not (waiting := count_unlabelled(connection, name, *shelf)):
             return True
         stored = find_model(connection, name)
         if stored.language != shelf.language:
@@ -129,36 +141,8 @@ def _label_shelf(store: Store, shelf: Shelf, name: str | None, map_batches: Mapp
             with store.write() as connection:
                 if not is_current(connection, stored):
                     return False
-                done = write_labels(connection, name, shelf.source, running.popleft(), labels)
+                done = write_labels(connection, name, shelf, running.popleft(), labels)
             result.articles += len(labels) - done
             result.without_topic += sum(not scored for scored in labels[done:])
             progress.update(len(labels))
     return True
-
-
-def correct(article_id: int, topics: str | Sequence[str], *, db: Location = None) -> Corrected:
-    """Give an article the topics that outrank its editor's and its model's. No topics withdraws them."""
-    names = list(dict.fromkeys(map(clean_name, [topics] if isinstance(topics, str) else topics)))
-    with open_store(db) as store, store.write() as connection:
-        write_correction(connection, article_id, names)
-    return Corrected(article_id, names)
-
-
-def least_certain(
-    source: str | None = None, *, limit: int = 20, offset: int = 0, db: Location = None
-) -> list[Uncertain]:
-    """The uncorrected articles whose best topic the model is least sure of."""
-    with open_store(db) as store, store.read() as connection:
-        if source is None and not list_models(connection):
-            return []
-        doubts = sorted(
-            doubt
-            for shelf in find_shelves(connection, source)
-            if (model := model_for(connection, *shelf))
-            for doubt in lowest_scores(connection, shelf, model, offset + limit)
-        )
-        found = []
-        for score, article_id, topic in doubts[offset : offset + limit]:
-            source, language, title, _ = find_article(connection, article_id)
-            found.append(Uncertain(article_id, title, source, language, topic, score))
-    return found

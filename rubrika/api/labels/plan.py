@@ -1,7 +1,7 @@
 """How a model is made from labelled articles: the same way for `train`, `evaluate` and scheduled runs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any
 
@@ -13,6 +13,10 @@ from rubrika.classify.methods import method_named
 from rubrika.classify.model import Model, train
 from rubrika.errors import UsageError
 from rubrika.storage.topics.examples import MAX_ARTICLES, Example, read_texts
+from rubrika.storage.topics.keywords import BOTH
+from rubrika.storage.topics.model_choice import ModelChoice
+from rubrika.storage.topics.model_store import read_plan
+from rubrika.storage.topics.shelves import Shelf
 
 DEFAULT_METHOD = "nb"
 
@@ -30,6 +34,8 @@ class Plan:
     topic_map: dict[str, str] = field(default_factory=dict)
     """The user's own, which outranks the clusters."""
     max_articles: int = MAX_ARTICLES
+    labels: str = BOTH
+    """Which of the publisher's labels served as topics."""
 
     def __post_init__(self) -> None:
         method_named(self.method, **self.settings)
@@ -69,9 +75,31 @@ class Plan:
         )
 
 
-def supplied_map(topic_map: TopicMap) -> dict[str, str]:
-    if topic_map is None:
-        return {}
-    from rubrika.api.labels.topic_map import clean_topic_map, read_topic_map_file
+@dataclass(frozen=True)
+class Grouping:
+    """The options that group keywords. None leaves one as the source's latest model has it."""
 
-    return clean_topic_map(topic_map) if isinstance(topic_map, Mapping) else read_topic_map_file(topic_map)
+    clusters: bool | None
+    min_articles: int | None
+    topic_map: dict[str, str] | None
+
+    @classmethod
+    def given(cls, clusters: bool | None, min_articles: int | None, topic_map: TopicMap) -> "Grouping":
+        from rubrika.api.labels.topic_map import clean_topic_map, read_topic_map_file
+
+        if topic_map is None:
+            return cls(clusters, min_articles, None)
+        own = clean_topic_map(topic_map) if isinstance(topic_map, Mapping) else read_topic_map_file(topic_map)
+        # A map written from the clusters takes their place, unless they are asked for again.
+        return cls(bool(clusters) if own else clusters, min_articles, own)
+
+    def added_to(self, plan: Plan, connection: Connection, shelf: Shelf) -> Plan:
+        latest = ModelChoice(connection).own(shelf)
+        old = Plan(**read_plan(connection, latest)) if latest else Plan()
+        clusters = old.clusters if self.clusters is None else self.clusters
+        return replace(
+            plan,
+            clusters=clusters,
+            min_articles=self.min_articles or (old.min_articles if clusters else None),
+            topic_map=old.topic_map if self.topic_map is None else self.topic_map,
+        )

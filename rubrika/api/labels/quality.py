@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from rubrika.classify.metrics import calibration_error, count_topics, macro_f1, micro, precision_at
 from rubrika.classify.model import Labels, Model
-from rubrika.classify.scores import calibration_error, count_topics, macro_f1, micro, precision_at
 from rubrika.text.words import Texts
 
 _RANKS = (1, 3, 5)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from rubrika.api.labels.plan import Plan
+from rubrika.classify.metrics import count_topics, micro
 from rubrika.classify.model import TooFewLabels
-from rubrika.classify.scores import count_topics, micro
 from rubrika.storage.articles.record import EDITOR, USER
 from rubrika.storage.topics.examples import Example, count_labelled, mapped, read_examples, read_texts
-from rubrika.storage.topics.labels import Shelf
 from rubrika.storage.topics.model_store import StoredModel
+from rubrika.storage.topics.shelves import Shelf
 
 _FEWEST_NEW = 20
 _NEW_SHARE = 0.1

@@ -1,39 +1,24 @@
-"""How much text each topic has, by the origin of its labels."""
+"""A store's topics: their sizes, the keywords that they are made of, and which labels serve as topics."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date
-from itertools import groupby
-from operator import itemgetter
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import Connection, Select, func
+from sqlalchemy import Connection
 
 from rubrika.api.labels.topic_map import write_topic_map_file
 from rubrika.errors import RubrikaError, UsageError
-from rubrika.storage.articles.record import EDITOR, MODEL, ORIGINS, USER
+from rubrika.storage.articles.record import EDITOR, storable
 from rubrika.storage.articles.selection import Selection
-from rubrika.storage.articles.statistics import labels_of_articles
+from rubrika.storage.articles.statistics import TopicSize as TopicSize
+from rubrika.storage.articles.statistics import count_publishers_labels, count_source_topics
 from rubrika.storage.database import Location, open_store
-from rubrika.storage.tables.articles import article_topics, articles
-from rubrika.storage.topics.examples import map_keywords
-from rubrika.storage.topics.labels import Shelf, find_shelves, last_revision, of_origin
-from rubrika.storage.topics.model_choice import model_for
-from rubrika.storage.topics.model_store import read_topic_map
-
-
-@dataclass(frozen=True)
-class TopicSize:
-    source: str
-    language: str | None
-    topic: str
-    origin: str
-    """`user`, `editor` or `model`."""
-    articles: int
-    words: int
+from rubrika.storage.topics.current import write_choice
+from rubrika.storage.topics.keywords import RARE, UBIQUITOUS
+from rubrika.storage.topics.rules import Rules
+from rubrika.storage.topics.shelves import Shelf, find_shelves, source_names
 
 
 @dataclass(frozen=True)
@@ -48,10 +33,22 @@ class KeywordGroup:
 
 
 @dataclass(frozen=True)
+class SourceLabels:
+    source: str
+    language: str | None
+    use: str
+    """Which of the publisher's labels serve as topics: `both`, `sections` or `keywords`."""
+    rare_keywords: int
+    common_keywords: list[str]
+    """On more than half of the articles. Neither these nor the rare ones are topics."""
+
+
+@dataclass(frozen=True)
 class Topics:
     topics: list[TopicSize]
     groups: list[KeywordGroup]
     """Only the topics that are made of other keywords than their own name."""
+    sources: list[SourceLabels]
 
 
 def topics(
@@ -63,107 +60,87 @@ def topics(
     until: date | None = None,
     origins: str | Sequence[str] = (),
     min_score: float | None = None,
+    scheme: str | None = None,
     write_map: str | PathLike[str] | None = None,
     db: Location = None,
 ) -> Topics:
-    """Each source's topics, the largest first. An article counts under every origin that gave it the topic.
+    """Each source's current topics by origin, the largest first.
 
     `write_map` names a new file for a source's keywords and their topics, as `train` takes it.
     """
     wanted = Selection(
-        topics=topics, sources=sources, languages=languages, since=since, until=until, origins=origins
+        topics=topics,
+        sources=sources,
+        languages=languages,
+        since=since,
+        until=until,
+        origins=origins,
+        min_score=min_score,
+        scheme=scheme,
     )
-    topics, sources, conditions = wanted.topics, wanted.sources, wanted.article_conditions()
-    sizes: list[TopicSize] = []
-    groups: list[KeywordGroup] = []
     with open_store(db) as store, store.read() as connection:
-        if not sources and not write_map and not last_revision(connection):
-            return Topics([], [])
-        names: list[str | None] = [*sources]
-        shelves = [shelf for source in names or [None] for shelf in find_shelves(connection, source)]
+        shelves = [
+            shelf
+            for source in wanted.sources or source_names(connection)
+            for shelf in find_shelves(connection, source)
+            if not wanted.languages or shelf.language in wanted.languages
+        ]
+        found = Topics(count_source_topics(connection, wanted), [], [])
+        if wanted.scheme:
+            return found
+        rules = Rules(connection)
         for shelf in shelves:
-            model = model_for(connection, *shelf)
-            topic_map = read_topic_map(connection, model)
-            labels = labels_of_articles([shelf.condition, *conditions])
-            if min_score is not None:
-                labels = labels.where(
-                    article_topics.c.origin.in_([USER, EDITOR]) | (article_topics.c.score >= min_score)
+            use, statuses = rules.vocabulary(shelf)
+            common = sorted(name for name, status in statuses.items() if status == UBIQUITOUS)
+            found.sources.append(
+                SourceLabels(*shelf, use.choice, list(statuses.values()).count(RARE), common)
+            )
+            if use.topic_map and EDITOR in (wanted.origins or [EDITOR]):
+                groups = _groups(connection, rules, shelf, wanted)
+                found.groups.extend(
+                    group
+                    for group in groups
+                    if list(group.keywords) != [group.topic]
+                    and group.topic in (wanted.topics or [group.topic])
                 )
-            by_origin = _sizes(connection, labels)
-            for origin in wanted.origins or ORIGINS:
-                counts = by_origin.get(model if origin == MODEL else origin, [])
-                if origin == EDITOR and topic_map:
-                    keywords, edited = counts, labels.where(of_origin(EDITOR))
-                    counts = list(_mapped_sizes(connection, edited, topic_map))
-                    groups += _groups(shelf, keywords, counts, topic_map)
-                sizes += [TopicSize(*shelf, topic, origin, count, words) for topic, count, words in counts]
-    found = Topics(
-        sorted((size for size in sizes if not topics or size.topic in topics), key=_largest_first),
-        sorted((group for group in groups if not topics or group.topic in topics), key=_largest_first),
-    )
-    if write_map is not None:
-        write_topic_map_file(Path(write_map), _keyword_rows(found))
+        if write_map is not None:
+            groups = [group for shelf in shelves for group in _groups(connection, rules, shelf, wanted)]
+            write_topic_map_file(Path(write_map), _keyword_rows(groups))
     return found
 
 
-def _keyword_rows(found: Topics) -> list[tuple[str, str, int]]:
-    edited = [size for size in found.topics if size.origin == EDITOR]
-    if not edited:
-        raise RubrikaError("there are no editor topics to write; import or crawl labelled articles first")
-    if len(sources := dict.fromkeys(size.source for size in edited)) > 1:
-        raise UsageError(f"a topic map is for one source; choose its --source from {', '.join(sources)}")
-    members = {(group.language, group.topic): group.keywords for group in found.groups}
-    rows: dict[str, tuple[str, str, int]] = {}
-    topics = [
-        (size.language, size.topic, size.articles) for size in sorted(edited, key=lambda size: -size.articles)
-    ]
-    for language, topic, size in [*topics, *((*key, 0) for key in members if not key[1])]:
-        for keyword, count in members.get((language, topic), {topic: size}).items():
-            rows.setdefault(keyword, (keyword, topic, count))
-    return list(rows.values())
+def choose_labels(source: str, use: str, *, db: Location = None) -> None:
+    """Let a source's `sections`, its `keywords` or `both` serve as its topics. All of them stay stored."""
+    with open_store(db) as store, store.write() as connection:
+        write_choice(connection, storable(source), use)
 
 
-def _largest_first(size: TopicSize | KeywordGroup) -> tuple[str, str, int, str]:
-    return size.source, size.language or "", -size.articles, size.topic
-
-
-def _sizes(connection: Connection, labels: Select[Any]) -> dict[str | None, list[tuple[str, int, int]]]:
-    """By the origin as it is stored, all in one pass over the articles."""
-    label = article_topics.c["topic", "origin"]
-    query = labels.add_columns(*label, func.count(), func.sum(articles.c.words)).group_by(*label)
-    sizes: dict[str | None, list[tuple[str, int, int]]] = {}
-    for topic, origin, count, words in connection.execute(query):
-        sizes.setdefault(origin, []).append((topic, count, words))
-    return sizes
-
-
-def _mapped_sizes(
-    connection: Connection, labels: Select[Any], topic_map: dict[str, str]
-) -> Iterator[tuple[str, int, int]]:
-    """An article with two keywords of one group counts once."""
-    query = labels.add_columns(articles.c.revision, articles.c.words, article_topics.c.topic)
-    rows = connection.execute(query.order_by(articles.c.revision).execution_options(yield_per=20_000))
-    counts: Counter[str] = Counter()
-    words: Counter[str] = Counter()
-    for (_, length), labelled in groupby(rows, itemgetter(0, 1)):
-        for topic in map_keywords([row[2] for row in labelled], topic_map):
-            counts[topic] += 1
-            words[topic] += length
-    return ((topic, count, words[topic]) for topic, count in counts.items())
-
-
-def _groups(
-    shelf: Shelf,
-    keywords: list[tuple[str, int, int]],
-    sizes: list[tuple[str, int, int]],
-    topic_map: dict[str, str],
-) -> list[KeywordGroup]:
+def _groups(connection: Connection, rules: Rules, shelf: Shelf, wanted: Selection) -> list[KeywordGroup]:
+    """Every label of the publisher under what it becomes, the largest first."""
+    topic_map = rules.vocabulary(shelf).use.topic_map
     members: dict[str, dict[str, int]] = {}
-    for keyword, count, _ in sorted(keywords, key=lambda size: (-size[1], size[0])):
+    labels = count_publishers_labels(connection, shelf, wanted)
+    for keyword, count in sorted(labels.items(), key=lambda item: (-item[1], item[0])):
         members.setdefault(topic_map.get(keyword, keyword), {})[keyword] = count
-    counts = {topic: count for topic, count, _ in sizes}
-    return [
-        KeywordGroup(*shelf, topic, counts.get(topic, 0), group)
+    # An article with two keywords of one group counts once.
+    grouped = [topic for topic, group in members.items() if topic and len(group) > 1]
+    counted = replace(wanted, sources=shelf.source, topics=grouped, origins=EDITOR, min_score=None)
+    sizes = count_source_topics(connection, counted) if grouped else []
+    articles = {"": 0} | {size.topic: size.articles for size in sizes if size.language == shelf.language}
+    groups = (
+        KeywordGroup(*shelf, topic, articles.get(topic, max(group.values())), group)
         for topic, group in members.items()
-        if list(group) != [topic]
-    ]
+    )
+    return sorted(groups, key=lambda group: (-group.articles, group.topic))
+
+
+def _keyword_rows(groups: list[KeywordGroup]) -> list[tuple[str, str, int]]:
+    if not groups:
+        raise RubrikaError("there are no editor topics to write; import or crawl labelled articles first")
+    if len(sources := dict.fromkeys(group.source for group in groups)) > 1:
+        raise UsageError(f"a topic map is for one source; choose its --source from {', '.join(sources)}")
+    rows: dict[str, tuple[str, str, int]] = {}
+    for group in groups:
+        for keyword, count in group.keywords.items():
+            rows.setdefault(keyword, (keyword, group.topic, count))
+    return list(rows.values())

@@ -7,17 +7,18 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from rubrika.api.labels.borrowing import borrow
 from rubrika.api.labels.names import model_name
-from rubrika.api.labels.plan import DEFAULT_METHOD, Plan, TopicMap, supplied_map
+from rubrika.api.labels.plan import DEFAULT_METHOD, Grouping, Plan, TopicMap
 from rubrika.api.labels.retraining import contest, is_due
 from rubrika.classify.keywords.variants import unused_keywords
 from rubrika.classify.model import TooFewLabels
 from rubrika.errors import RubrikaError, UsageError
+from rubrika.storage.articles.counters import last_revision
 from rubrika.storage.articles.record import EDITOR, USER
 from rubrika.storage.database import Location, Store, open_store
 from rubrika.storage.topics.examples import MAX_ARTICLES, count_labelled, mapped, read_examples
-from rubrika.storage.topics.labels import Shelf, find_shelves, last_revision
-from rubrika.storage.topics.model_choice import model_for
+from rubrika.storage.topics.keywords import read_choice
 from rubrika.storage.topics.model_store import (
     StoredModel,
     is_current,
@@ -26,6 +27,7 @@ from rubrika.storage.topics.model_store import (
     read_plan,
     save_model,
 )
+from rubrika.storage.topics.shelves import Shelf, find_shelves
 
 log = logging.getLogger("rubrika.labels")
 
@@ -62,22 +64,19 @@ def train(
     *,
     method: str = DEFAULT_METHOD,
     name: str | None = None,
-    clusters: bool = False,
+    clusters: bool | None = None,
     min_articles: int | None = None,
     topic_map: TopicMap = None,
     max_articles: int = MAX_ARTICLES,
     db: Location = None,
     **settings: Any,
 ) -> list[Trained]:
-    """Train a model for the source, or for each that has editor topics. `settings` go to the method."""
-    plan = Plan(
-        method=method,
-        settings=settings,
-        clusters=clusters,
-        min_articles=min_articles,
-        topic_map=supplied_map(topic_map),
-        max_articles=max_articles,
-    )
+    """Train a model for the source, or for each that has editor topics. `settings` go to the method.
+
+    A source keeps its topic map and its clusters until `topic_map={}` or `clusters=False` drops them.
+    """
+    plan = Plan(method=method, settings=settings, max_articles=max_articles)
+    grouping = Grouping.given(clusters, min_articles, topic_map)
     name = None if name is None else model_name(name)
     with open_store(db) as store:
         with store.read() as connection:
@@ -89,8 +88,10 @@ def train(
         for shelf in shelves:
             # The name goes to the source's main language.
             own_name = f"{name}-{shelf.language or 'unknown'}" if name and trained else name
+            with store.read() as connection:
+                own_plan = grouping.added_to(plan, connection, shelf)
             try:
-                trained += _train_shelf(store, shelf, plan, own_name)
+                trained += _train_shelf(store, shelf, own_plan, own_name)
             except TooFewLabels as error:
                 failures.append(f"{shelf}: {error}")
     if not trained:
@@ -131,19 +132,26 @@ def refresh(source: str, *, method: str | None = None, db: Location = None) -> R
 def _refresh_shelf(store: Store, shelf: Shelf, method: str | None, trained: list[Trained]) -> str:
     with store.read() as connection:
         old = next(iter(_models_of(connection, shelf)), None)
-        if old is None and not _teaches(connection, shelf, False):
-            lender = model_for(connection, *shelf)
-            return (
-                f"no editor topics, so {lender} labels it"
-                if lender
-                else f"no topics yet; {_HOW_TO_GET_LABELS}"
-            )
+        teaches = old is not None or _teaches(connection, shelf, False)
         plan = Plan(**read_plan(connection, old.name)) if old else Plan()
-        if old and method in (None, old.method) and not is_due(connection, old):
+        # A model of other labels than those now chosen is no rival to its successor.
+        anew = (
+            not old
+            or method not in (None, old.method)
+            or plan.labels != read_choice(connection, shelf.source)
+        )
+        if old and not anew and not is_due(connection, old):
             return f"{old.name} is up to date"
+    if not teaches:
+        lent = borrow(store, shelf)
+        if lent and lent.model:
+            return f"no editor topics, so {lent.model} labels it"
+        return f"no topics yet; {_HOW_TO_GET_LABELS}"
     try:
-        if old is None or method not in (None, old.method):
-            trained += _train_shelf(store, shelf, replace(plan, method=method or plan.method, settings={}))
+        if old is None or anew:
+            same = old is not None and method in (None, old.method)
+            plan = plan if same else replace(plan, method=method or plan.method, settings={})
+            trained += _train_shelf(store, shelf, plan, old.name if old and same else None)
             return f"trained {trained[-1].name} on {trained[-1].articles:,} articles"
         return _retrain(store, old, plan, trained)
     except TooFewLabels as error:
@@ -169,7 +177,8 @@ def _teaches(connection: Connection, shelf: Shelf, asked_for: bool) -> bool:
     """Unless asked for, a model of a few corrections does not displace one borrowed from another source."""
     if count_labelled(connection, shelf, EDITOR, most=1):
         return True
-    borrows = model_for(connection, *shelf) and not _models_of(connection, shelf)
+    others = (model for model in list_models(connection) if model.language == shelf.language)
+    borrows = any(others) and not _models_of(connection, shelf)
     return (asked_for or not borrows) and count_labelled(connection, shelf, USER, most=1) > 0
 
 
@@ -179,6 +188,7 @@ def _train_shelf(
     """Empty only if the model that it `replaces` has been replaced by someone else."""
     with store.read() as connection:
         revision = last_revision(connection)
+        plan = replace(plan, labels=read_choice(connection, shelf.source))
         examples, labelled = read_examples(connection, shelf, plan.max_articles)
         log.info("Training %s on %s", plan.method, shelf)
         topic_map = plan.map_topics(connection, examples, shelf.language)

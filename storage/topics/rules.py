@@ -1,0 +1,171 @@
+"""The one rule for which topics an article has.
+
+The first of these that gives it a topic decides:
+
+1. the latest correction among the article and its copies;
+2. the publisher's keywords and section, through the topic map, less the rare and ubiquitous keywords;
+3. the model in force or, until that has labelled the article, the model before it.
+
+A scheme's topics come from 1 and 3 alone. Labels that do not count are kept, with flags that say why, because
+`--origin` can leave out what outranks them and `--topic` can name a rare keyword.
+"""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from rubrika.storage.articles.record import EDITOR, USER
+from rubrika.storage.topics.given import OWN, GivenLabels
+from rubrika.storage.topics.keywords import (
+    TOPIC,
+    LabelUse,
+    count_shelf,
+    read_choice,
+    read_statuses,
+    read_topic_map,
+)
+from rubrika.storage.topics.model_choice import Labeller, ModelChoice
+from rubrika.storage.topics.shelves import Shelf
+
+BELOW_USER, BELOW_EDITOR, NO_TOPIC = 1, 2, 4
+"""Why a label does not count: a correction or the publisher outranks it, or it is rare or ubiquitous."""
+
+
+class Assigned(NamedTuple):
+    topic: str
+    origin: str
+    """`user`, `editor` or a model's name."""
+    score: float
+    rank: int
+    hidden: int
+    """0 if it counts, else a sum of the flags above."""
+
+
+class Vocabulary(NamedTuple):
+    """How a shelf's labels become topics."""
+
+    use: LabelUse
+    statuses: dict[str, str]
+
+
+class Rules:
+    """The rule with one state of the store's settings and models. Make another after changing those."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        batch: Iterable[GivenLabels] | None = None,
+        *,
+        model: tuple[str, Shelf] | None = None,
+        min_articles: int | None = None,
+    ) -> None:
+        """With a `batch` it reads only what those articles need.
+
+        `model`, a name and the shelf it was trained on, and `min_articles` override the store's settings.
+        """
+        self._connection, self._model, self._min_articles = connection, model, min_articles
+        self.models = ModelChoice(connection)
+        self._names = None if batch is None else _label_names(batch)
+        self._vocabularies: dict[Shelf, Vocabulary] = {}
+        self._labellers: dict[tuple[Shelf, str], list[Labeller]] = {}
+
+    def assign(self, article: GivenLabels, scheme: str = OWN) -> list[Assigned]:
+        """In order of precedence, then of rank."""
+        shelf, found, outranked = article.shelf, [], 0
+        if correction := article.corrections.get(scheme):
+            found = [Assigned(topic, USER, 1.0, rank, 0) for rank, topic in enumerate(correction.topics, 1)]
+            outranked = BELOW_USER
+        others: dict[str, float] = {}
+        if not scheme and (article.keywords or article.section):
+            topics, others = self._publishers_topics(shelf, article)
+            found += _ranked(EDITOR, topics, others, outranked)
+            outranked |= BELOW_EDITOR if topics else 0
+        for labeller in self.labellers(shelf, scheme):
+            if scores := article.labels.get(labeller.model):
+                topics, minor = self._models_topics(labeller, scores)
+                # Where the publisher gave the same rare keyword, it must not be found twice.
+                minor = {topic: score for topic, score in minor.items() if topic not in others}
+                return found + _ranked(labeller.model, topics, minor, outranked)
+            if article.revision <= labeller.through_revision:
+                # This model saw the article and gave it no topic.
+                break
+        return found
+
+    def use(self, shelf: Shelf) -> LabelUse:
+        choice = read_choice(self._connection, shelf.source)
+        return LabelUse(choice, read_topic_map(self._connection, self.models.own(shelf)))
+
+    def vocabulary(self, shelf: Shelf) -> Vocabulary:
+        if shelf not in self._vocabularies:
+            self._vocabularies[shelf] = self._read_vocabulary(shelf)
+        return self._vocabularies[shelf]
+
+    def labellers(self, shelf: Shelf, scheme: str) -> list[Labeller]:
+        if (found := self._labellers.get((shelf, scheme))) is None:
+            if self._model and self._model[1].language == shelf.language:
+                found = list(filter(None, [self.models.labeller(shelf, self._model[0])]))
+            else:
+                found = self.models.labellers(shelf, scheme)
+            self._labellers[shelf, scheme] = found
+        return found
+
+    def _read_vocabulary(self, shelf: Shelf) -> Vocabulary:
+        use, names = self.use(shelf), self._names
+        if self._model and self._model[1] == shelf:
+            other = use._replace(topic_map=read_topic_map(self._connection, self._model[0]))
+            if other != use:
+                return Vocabulary(
+                    other, count_shelf(self._connection, shelf, other).statuses(self._min_articles)
+                )
+        if names is not None and use.topic_map:
+            names = {*names, *(use.topic_map.get(name, name) for name in names)}
+        return Vocabulary(use, read_statuses(self._connection, shelf, names, self._min_articles))
+
+    def _publishers_topics(
+        self, shelf: Shelf, article: GivenLabels
+    ) -> tuple[dict[str, float], dict[str, float]]:
+        """The labels that are topics, and the others."""
+        use, statuses = self.vocabulary(shelf)
+        topics, others, section = {}, {}, use.section(article)
+        for keyword in use.keywords(article):
+            if keyword == section or statuses.get(keyword) == TOPIC:
+                topics[keyword] = 1.0
+            else:
+                others[keyword] = 1.0
+        if section:
+            topics[section] = 1.0
+        return topics, others
+
+    def _models_topics(
+        self, labeller: Labeller, scores: dict[str, float]
+    ) -> tuple[dict[str, float], dict[str, float]]:
+        """A keyword that is no topic where the model learnt it is none from the model either."""
+        if labeller.trained_on is None:
+            return scores, {}
+        use, statuses = self.vocabulary(labeller.trained_on)
+        topics: dict[str, float] = {}
+        others: dict[str, float] = {}
+        for label, score in scores.items():
+            # Labels from before the topic map go through it, until they are replaced.
+            if topic := label if label in statuses else use.topic_map.get(label, label):
+                (topics if statuses.get(topic, TOPIC) == TOPIC else others).setdefault(topic, score)
+        return topics, others
+
+
+def _ranked(
+    origin: str, topics: dict[str, float], others: dict[str, float], outranked: int
+) -> list[Assigned]:
+    found = [
+        Assigned(topic, origin, score, n, outranked) for n, (topic, score) in enumerate(topics.items(), 1)
+    ]
+    for topic, score in others.items():
+        found.append(Assigned(topic, origin, score, len(found) + 1, outranked | NO_TOPIC))
+    return found
+
+
+def _label_names(batch: Iterable[GivenLabels]) -> Collection[str]:
+    names: set[str] = set()
+    for article in batch:
+        names.update(article.keywords, *article.labels.values())
+    return names
