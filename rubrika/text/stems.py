@@ -23,7 +23,6 @@ class WordRules:
 
     snowball: str | None = None
     """The Snowball stemmer of a language that lists no affixes."""
-    letters: dict[str, str] | None = None
     prefixes: str = ""
     suffixes: str = ""
     """Every prefix and the longest suffix are cut, leaving `shortest` letters. Parted by spaces."""
@@ -31,9 +30,6 @@ class WordRules:
     longest: int | None = None
     """Stems are cut to this many letters."""
     stop_words: str = ""
-
-    def fold(self, words: Sequence[str]) -> list[str]:
-        return fold_each(words)
 
     def folded_stems(self, words: Sequence[str]) -> tuple[list[str], list[str]]:
         """The words folded, and their stems."""
