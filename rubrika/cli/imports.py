@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _COLUMNS = {
     "text": "the text",
+    "lead": "the lead paragraph",
     "title": "the headline",
     "id": "the article's own id",
     "labels": "its topics or keywords",

@@ -7,11 +7,12 @@ from rubrika.readers.records import Unreadable
 from rubrika.text.folding import fold
 from rubrika.text.languages import CODES, rules
 
-FIELDS = ("text", "title", "id", "labels", "section", "date", "url", "language")
+FIELDS = ("text", "lead", "title", "id", "labels", "section", "date", "url", "language")
 
 
 def find_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, list[str]]:
     """For each field its columns, the likeliest first. The user's choice wins, and "" means none."""
+    chosen = {field: _at(wanted, names) for field, wanted in chosen.items()}
     taken = {_folded(name) for name in chosen.values() if name}
     found: dict[str, list[str]] = {}
     for name in sorted(names, key=lambda name: _usual().get(_folded(name), ("", 0))[1]):
@@ -27,6 +28,13 @@ def find_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, l
     if "labels" in chosen or "section" in chosen:
         found.pop("category", None)
     return found
+
+
+def _at(wanted: str, names: Sequence[str]) -> str:
+    """A number that is no column's name stands for the column in that place."""
+    if wanted.isdecimal() and wanted not in names and 0 < int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    return wanted
 
 
 def check_header(names: Sequence[str], chosen: Mapping[str, str]) -> None:

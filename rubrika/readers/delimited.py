@@ -1,10 +1,13 @@
 """CSV and TSV, with whichever delimiter makes sense of the header."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
+from rubrika.readers.headless import is_labelled_text
 from rubrika.readers.lines import MAX_ROW_CHARACTERS, TOO_LONG, checked, numbered_lines, text_of
 from rubrika.readers.records import BadRow, File, Item, Options, Unreadable
 from rubrika.readers.rows import articles_from
@@ -13,32 +16,63 @@ from rubrika.readers.tables import HEADER_ROWS, Cells, known_columns, rows_below
 _DELIMITERS = ",;\t|؛"
 
 
+class Dialect(NamedTuple):
+    delimiter: str
+    quote: str
+    width: int
+    known_columns: int
+    """How much the best row looks like a header."""
+    labelled: bool
+    """Whether every line is a label or the like, and a text."""
+
+
 def read_delimited(file: File, options: Options) -> Iterator[Item]:
     with text_of(file, options) as text:
         opening = text.read(1 << 18)
-    _, delimiter, width = best_delimiter(opening, options)
+    dialect = sniff(opening, options)
     return articles_from(
-        lambda: rows_below_header(_grid(file, options, delimiter, width), file, options), file, options
+        lambda: rows_below_header(_grid(file, options, dialect), file, options), file, options
     )
 
 
-def best_delimiter(opening: str, options: Options) -> tuple[int, str, int]:
-    """How much the best row looks like a header, with the delimiter that makes it so and its width."""
+def sniff(opening: str, options: Options) -> Dialect:
+    """The delimiter that gives the likeliest header and, failing one, the most rows of one width."""
     # The limit is the process's own, and by default too low for a long article.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
-    lines = list(islice(filter(str.strip, opening.split("\n")), 4 * HEADER_ROWS))
+    lines = list(islice(filter(str.strip, opening.split("\n")), 4 * HEADER_ROWS)) or [""]
     ranked = []
     for delimiter in _DELIMITERS:
-        rows = [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in lines] or [
-            []
+        quote = _quote(lines, delimiter)
+        rows = [
+            next(csv.reader([line], delimiter=delimiter, quotechar=quote, skipinitialspace=True))
+            for line in lines
         ]
         header = max(rows, key=lambda row: (known_columns(row, options.columns), len(row) > 1))
+        known = known_columns(header, options.columns)
         fitting = sum(len(row) == len(header) for row in rows)
+        labelled = fitting == len(rows) > 1 and is_labelled_text(rows)
         ranked.append(
-            ((known_columns(header, options.columns), len(header) > 1, fitting), delimiter, len(header))
+            (
+                (known, len(header) > 1, fitting, labelled),
+                Dialect(delimiter, quote, len(header), known, labelled),
+            )
         )
-    (known, _, _), delimiter, width = max(ranked, key=lambda entry: entry[0])
-    return known, delimiter, width
+    return max(ranked, key=lambda entry: entry[0])[1]
+
+
+def _quote(lines: list[str], delimiter: str) -> str:
+    """The apostrophe, where it encloses more cells than the double quote, and most or those that need it."""
+    mark = re.escape(delimiter)
+    single, double = (
+        [
+            cell
+            for line in lines
+            for cell in re.findall(f"(?:^|{mark}){q}((?:[^{q}]|{q}{q})*+){q}(?={mark}|$)", line)
+        ]
+        for q in "'\""
+    )
+    needed = any(delimiter in cell or "''" in cell for cell in single)
+    return "'" if len(single) > len(double) and (needed or 2 * len(single) >= len(lines)) else '"'
 
 
 class _Lines:
@@ -71,10 +105,11 @@ class _Lines:
             self.returned_through = self.taken[-1][0]
 
 
-def _grid(file: File, options: Options, delimiter: str, width: int) -> Iterator[Cells | BadRow]:
+def _grid(file: File, options: Options, dialect: Dialect) -> Iterator[Cells | BadRow]:
+    delimiter, quote, width, *_ = dialect
     with text_of(file, options) as text:
         lines = _Lines(numbered_lines(text))
-        parser = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        parser = csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True)
         while True:
             lines.start_row()
             try:
@@ -90,13 +125,15 @@ def _grid(file: File, options: Options, delimiter: str, width: int) -> Iterator[
                 yield BadRow(file.name, lines.taken[0][0], *error.args)
             except csv.Error:
                 lines.give_back()
-                yield _misquoted(*lines.taken[0], file, delimiter, width)
+                yield _misquoted(*lines.taken[0], file, dialect)
             else:
                 yield number, cells
 
 
-def _misquoted(number: int, line: str, file: File, delimiter: str, width: int) -> Cells | BadRow:
+def _misquoted(number: int, line: str, file: File, dialect: Dialect) -> Cells | BadRow:
     # TSV is often written with no quoting at all, and then a text may well open with a quotation.
-    if delimiter == "\t" and len(cells := line.rstrip("\n").split("\t")) == width:
+    unquoted = dialect.delimiter == "\t" or dialect.labelled
+    if unquoted and len(cells := line.rstrip("\n").split(dialect.delimiter)) == dialect.width:
         return number, cells
-    return BadRow(file.name, number, "unbalanced quotes", 'inside a quoted cell, write " as ""')
+    advice = f"inside a quoted cell, write {dialect.quote} as {2 * dialect.quote}"
+    return BadRow(file.name, number, "unbalanced quotes", advice)

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from rubrika.readers.archives import ARCHIVES
 from rubrika.readers.damage import guarded
 from rubrika.readers.expansion import DECOMPRESSORS, Allowance, Decompressed, TooExpanded
-from rubrika.readers.layout import Layout, is_litter, is_note
+from rubrika.readers.layout import NAMES_SAMPLED, Layout, is_litter, is_note, names_hold_topics, split_name
 from rubrika.readers.records import BadRow, File, Item, Skipped, Unreadable
 
 MAX_ARCHIVE_DEPTH = 4
@@ -21,14 +23,24 @@ Visit = Callable[[File], Iterator[Item]]
 def visit_files(path: Path, source: str, visit: Visit) -> Iterator[Item]:
     """Call `visit` on `path` or each file in it. A file that fails leaves the others unharmed."""
     if not path.is_dir():
-        yield from _on_disk(path, PurePosixPath(path.name), source, visit, named=True)
+        name = PurePosixPath(path.name)
+        topics_in_name = bool(split_name(name)) and names_hold_topics([name, *_siblings(path)])
+        yield from _on_disk(path, name, source, visit, named=True, topics_in_name=topics_in_name)
         return
     layout = Layout(relative for relative in _walk(path) if not isinstance(relative, BadRow))
     for relative in _walk(path):
         if isinstance(relative, BadRow):
             yield relative
         else:
-            yield from _on_disk(path / relative, relative, source, visit, topic=layout.topic(relative))
+            topic = layout.topic(relative)
+            yield from _on_disk(path / relative, relative, source, visit, topic, layout.topics_in_names)
+
+
+def _siblings(path: Path) -> list[PurePosixPath]:
+    with suppress(OSError), os.scandir(path.parent) as entries:
+        names = (PurePosixPath(entry.name) for entry in entries if entry.name != path.name)
+        return list(islice((name for name in names if name.suffix == path.suffix), NAMES_SAMPLED))
+    return []
 
 
 def bare_name(name: str) -> str:
@@ -62,15 +74,16 @@ def _on_disk(
     relative: PurePosixPath,
     source: str,
     visit: Visit,
-    named: bool = False,
     topic: str | None = None,
+    topics_in_name: bool = False,
+    named: bool = False,
 ) -> Iterator[Item]:
     def items() -> Iterator[Item]:
         allowance = Allowance(path.stat().st_size)
         if path.is_file():
             if not allowance.size and path.suffix.lower() in DECOMPRESSORS:
                 return  # compressing nothing may give nothing
-            file = File(str(path), relative, lambda: path.open("rb"), source, named, topic)
+            file = File(str(path), relative, lambda: path.open("rb"), source, named, topic, topics_in_name)
             yield from _unpack(file, visit, allowance, 0)
         elif named:
             raise Unreadable("not a regular file", "save what the pipe gives to a file first")
@@ -108,7 +121,10 @@ def _in_archive(archive: File, visit: Visit, allowance: Allowance, depth: int) -
             continue
         if member.open and path.parts:
             topic = layout.topic(path) or archive.topic
-            file = File(name, home / layout.unwrapped(path), member.open, archive.source, topic=topic)
+            inner = home / layout.unwrapped(path)
+            file = File(
+                name, inner, member.open, archive.source, topic=topic, topics_in_name=layout.topics_in_names
+            )
             yield from guarded(name, _unpack(file, visit, allowance, depth), passing=TooExpanded)
         else:
             yield Skipped(name, "not a regular file")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
-from rubrika.readers.delimited import best_delimiter, read_delimited
+from rubrika.readers.delimited import read_delimited, sniff
 from rubrika.readers.excel import read_xls, read_xlsx
 from rubrika.readers.fasttext import LABEL, read_fasttext
 from rubrika.readers.jsonl import read_json
@@ -48,11 +48,13 @@ def read_file(file: File, options: Options, more: Mapping[str, Reader]) -> Itera
 def is_one_article(path: Path) -> bool:
     if not path.is_file() or not _TEXT.fullmatch(path.suffix.lower()) or not os.access(path, os.R_OK):
         return False
-    file = File(str(path), PurePosixPath(path.name), lambda: path.open("rb"), source="")
+    file = File(str(path), PurePosixPath(path.name), lambda: path.open("rb"), source="", named=True)
     try:
         return _by_content(file, Options(), {".html": read_plain}) is read_plain
     except UnicodeError:
         return False
+    except Unreadable:
+        return True  # `read_file` reports it
 
 
 def _by_content(file: File, options: Options, more: Mapping[str, Reader]) -> Reader | None:
@@ -68,7 +70,16 @@ def _by_content(file: File, options: Options, more: Mapping[str, Reader]) -> Rea
         return read_json
     if "\n" in opening:
         # Excel saves "Unicode text" as a table named .txt.
-        known, _, width = best_delimiter("\n".join(line[:500] for line in opening.split("\n")[:8]), options)
-        if known > 2 and width > 1:
+        dialect = sniff("\n".join(line[:500] for line in opening.split("\n")[:8]), options)
+        if dialect.known_columns > 2 and dialect.width > 1:
             return read_delimited
+    # Prose has commas, and a file that is one of many is likelier one article.
+    if file.named and not file.topics_in_name and _is_labelled_lines(file, options):
+        return read_delimited
     return read_plain
+
+
+def _is_labelled_lines(file: File, options: Options) -> bool:
+    with text_of(file, options) as text:
+        dialect = sniff(text.read(1 << 18) + text.readline(1 << 18), options)
+    return dialect.labelled and dialect.delimiter not in ",؛"

@@ -1,10 +1,10 @@
 """Reading text within limits, so that no line or file can fill the memory."""
 
 from collections.abc import Iterator, Sequence
-from typing import IO, Any
+from typing import IO
 
 from rubrika.readers.records import File, Options, Unreadable
-from rubrika.text.decoding import USUAL, open_text
+from rubrika.text.decoding import USUAL, UnclearEncoding, open_text
 
 # Room for the longest article with every letter written as \\uXXXX.
 MAX_ROW_CHARACTERS = 16_000_000
@@ -12,27 +12,10 @@ TOO_LONG = f"row longer than {MAX_ROW_CHARACTERS:,} characters"
 
 
 def text_of(file: File, options: Options, among: Sequence[str] = USUAL) -> IO[str]:
-    text: Any = open_text(file.open(), options.encoding, among)
-    detected_legacy = not (options.encoding or text.encoding.lower().startswith(("utf", "ascii")))
-    # One damaged byte rules UTF-8 out, and every article would be stored garbled.
-    if detected_legacy and (line := _damaged_line(text.buffer.peek())):
-        text.close()
-        raise Unreadable(
-            "UTF-8 mixed with other bytes",
-            f"the first is on line {line}; --encoding utf-8 imports the sound rows and lists the others",
-        )
-    return text
-
-
-def _damaged_line(sample: bytes) -> int | None:
-    """Where text that is mostly UTF-8 first fails to be."""
-    sound = sample.decode(errors="ignore")
-    if len(sound) - len(sound.encode("ascii", "ignore")) > len(sample) - len(sound.encode()):
-        try:
-            sample.decode()
-        except UnicodeDecodeError as error:
-            return 1 + sample.count(b"\n", 0, error.start)
-    return None
+    try:
+        return open_text(file.open(), options.encoding, among)
+    except UnclearEncoding as error:
+        raise Unreadable(*error.args) from None
 
 
 def numbered_lines(text: IO[str]) -> Iterator[tuple[int, str]]:

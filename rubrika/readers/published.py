@@ -1,19 +1,21 @@
 """Publication dates from a column."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
+from functools import cached_property
 from typing import Any
 
-from rubrika.readers.records import Options, Unreadable
+from rubrika.readers.records import Options
 from rubrika.text.dates import parse_date
 from rubrika.text.languages import CODES
 
-# With dots the day is always first.
-_EITHER_ORDER = re.compile(r"(?<![\d/.:-])(\d\d?) ?([/-]) ?(\d\d?) ?\2 ?\d\d")
-# A slip of the editor's, or a year or month alone: no reason to lose the article.
-_NO_DAY = re.compile(r"\d{1,4}[-/. ]+\d\d?[-/. ]+\d{1,4}(?!\d)|(\d\d?[-/. ]+)?\d{4}([-/]\d\d?)?$")
+_EITHER_ORDER = re.compile(r"(?<![\d/.:-])(\d\d?) ?([/.-]) ?(\d\d?) ?\2 ?\d\d")
+_FULL_YEAR = re.compile(r"\d{4}")
+# An order that fewer of a column's telling dates have than this share is a slip of the editor's.
+_SLIPS = 0.05
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 
 
@@ -26,17 +28,12 @@ class DateColumn:
 
     def __init__(self, options: Options, whole_column: Callable[[], Iterable[Any]]) -> None:
         self.options, self.whole_column = options, whole_column
-        self.day_first = options.day_order == "dmy" if options.day_order else None
 
     def read(self, value: Any) -> tuple[date | None, datetime | None]:
-        """The publisher's day and, where the zone is known, the instant. Neither for 30 February."""
+        """The publisher's day and, where the zone is known, the instant. Neither for what is no day."""
         moment = value if isinstance(value, date) else self._parse(str(value).strip())
         if not moment or not 1600 < moment.year < 2200:
-            if _NO_DAY.match(str(value).strip()):
-                return None, None
-            raise Unreadable(
-                "not a date", f"{str(value)[:40]!r}; write it as 2021-03-13, or see --date-column"
-            )
+            return None, None
         if not isinstance(moment, datetime):
             return moment, None
         zone = self.options.time_zone
@@ -59,25 +56,37 @@ class DateColumn:
         if match := _EITHER_ORDER.search(text):
             first, second = int(match[1]), int(match[3])
             if first != second and max(first, second) <= 12:
-                day_first = self._settle(text)
+                day_first = self._settle(text, dotted=match[2] == ".")
         languages = [self.options.language, *CODES]
-        return next(filter(None, (parse_date(text, code, day_first=day_first) for code in languages)), None)
+        found = next(filter(None, (parse_date(text, code, day_first=day_first) for code in languages)), None)
+        # No article is published in the future, so 1.2.55 is in 1955.
+        if found and found.year > date.today().year + 1 and not _FULL_YEAR.search(text):
+            return found.replace(year=found.year - 100)
+        return found
 
-    def _settle(self, example: str) -> bool:
-        if self.day_first is None:
-            matches = (_EITHER_ORDER.search(str(value)[:100]) for value in self.whole_column())
-            pairs = {(int(match[1]), int(match[3])) for match in matches if match}
-            orders = {
-                first > 12 for first, second in pairs if min(first, second) <= 12 < max(first, second) <= 31
-            }
-            if len(orders) != 1:
-                others = "the other dates have both orders" if orders else "no other date tells"
-                raise Ambiguous(
-                    "day and month could be in either order",
-                    f"{example!r}, and {others}; pass --day-order dmy or --day-order mdy",
-                )
-            self.day_first = orders.pop()
-        return self.day_first
+    def _settle(self, example: str, dotted: bool) -> bool:
+        """Whether the day is first. With dots it is, unless the column shows otherwise."""
+        if self.options.day_order:
+            return self.options.day_order == "dmy"
+        if len(self._orders) == 1:
+            return self._orders[0]
+        if dotted and not self._orders:
+            return True
+        others = "the other dates have both orders" if self._orders else "no other date tells"
+        raise Ambiguous(
+            "day and month could be in either order",
+            f"{example!r}, and {others}; pass --day-order dmy or --day-order mdy",
+        )
+
+    @cached_property
+    def _orders(self) -> list[bool]:
+        """Those that the column's dates show, as whether the day is first."""
+        matches = (_EITHER_ORDER.search(str(value)[:100]) for value in self.whole_column())
+        pairs = ((int(match[1]), int(match[3])) for match in matches if match)
+        counts = Counter(
+            first > 12 for first, second in pairs if min(first, second) <= 12 < max(first, second) <= 31
+        )
+        return [order for order, count in counts.items() if count > _SLIPS * counts.total()]
 
 
 def _from_number(number: float) -> date | None:

@@ -20,7 +20,7 @@ class Options:
     source: str | None = None
     language: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
-    """From a field (`text`, `title`, `id`, `labels`, `section`, `date`, `url`, `language`) to its column."""
+    """From a field, one of `columns.FIELDS`, to its column's name or number."""
     separator: str | None = None
     """Between the labels in one cell."""
     day_order: Literal["dmy", "mdy"] | None = None
@@ -66,6 +66,8 @@ class File:
     """The user named this very file, so it may not be passed over."""
     topic: str | None = None
     """What the folder that holds it stands for."""
+    topics_in_name: bool = False
+    """The files beside it are named like `00001_zak_pol.txt`, by an id and topics."""
 
     open_gzipped: Callable[[], IO[bytes]] | None = None
     """For a reader that can find its way past a damaged gzip member."""

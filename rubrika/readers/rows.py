@@ -15,6 +15,7 @@ from rubrika.readers.published import Ambiguous, DateColumn
 from rubrika.readers.records import BadRow, File, Found, Item, Options, Row, Unreadable
 from rubrika.storage.articles.record import Article
 from rubrika.text.detection import language_code
+from rubrika.text.folding import fold
 
 Rows: TypeAlias = Callable[[], Iterator[Row | BadRow]]
 """Starts from the first row at each call."""
@@ -59,6 +60,14 @@ def content_id(title: str | None, text: str) -> str:
     return xxh3_64_hexdigest(unicodedata.normalize("NFC", words).encode(errors="replace"))
 
 
+def _with_lead(lead: str | None, text: str) -> str:
+    """Some systems repeat the lead, or its beginning, at the top of the text."""
+    if not lead or is_missing(lead):
+        return text
+    opening = " ".join(fold(text[: 2 * len(lead) + 200]).split())
+    return text if " ".join(fold(lead).split()) in opening else f"{lead.strip()}\n{text}"
+
+
 class _Fields:
     def __init__(self, rows: Rows, file: File, options: Options) -> None:
         self.file, self.options = file, options
@@ -79,7 +88,7 @@ class _Fields:
         article = Article(
             source=self.file.source,
             external_id=_WHOLE.sub(r"\1", self._name(row, "id") or "") or content_id(title, text),
-            text=text,
+            text=_with_lead(self._text(row, "lead"), text),
             title=title,
             url=self._name(row, "url"),
             language=self.options.language or language_code(self._name(row, "language")),

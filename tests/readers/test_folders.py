@@ -123,3 +123,22 @@ def test_nesting_has_a_limit(reading, tmp_path):
     assert reading("a.zip", zipped({"a.zip": content})).places == [(None, "archives nested more than 4 deep")]
     write(tmp_path, {"d/" * 52 + "a.txt": "Prší."})
     assert reading("d").places == [(None, "folders nested more than 50 deep")]
+
+
+@pytest.mark.parametrize(
+    ("names", "keywords"),
+    [
+        (["12345_report.txt"], [()]),
+        (["10001_report.txt", "10002_report.txt"], [(), ()]),
+        (["10001_new_bridge.txt", "10002_late_harvest.txt"], [(), ()]),
+        (["sport/12_nhl.txt", "sport/final.txt", "weather/rain.txt"], [(), (), ()]),
+        (
+            ["10001_sport.txt", "10002_sport_crime.txt", "10003_crime.txt"],
+            [("sport",), ("sport", "crime"), ("crime",)],
+        ),
+    ],
+)
+def test_a_name_holds_topics_only_where_its_neighbours_do(reading, tmp_path, names, keywords):
+    write(tmp_path / "news", dict.fromkeys(names, "Prší."))
+    assert reading("news").field("keywords") == keywords
+    assert reading(f"news/{names[0]}").field("keywords") == keywords[:1]

@@ -153,11 +153,10 @@ def test_bad_rows_are_named_by_their_line_and_cost_no_other_row(reading):
         '5,"never closed,\n6,fine,\n7,"quoted",\nid,text,date\n8.0,last\n'
     )
     result = reading("a.csv", content)
-    assert result.field("external_id") == ["1", "6", "7", "8"]
+    assert result.field("external_id") == ["1", "4", "6", "7", "8"]
     assert result.places == [
         (4, "no text"),
         (5, "too many cells"),
-        (6, "not a date"),
         (7, "unbalanced quotes"),
     ]
 
@@ -228,3 +227,95 @@ def test_parquet(reading, tmp_path):
 def test_a_file_that_is_not_what_it_says_is_one_problem(reading, name):
     result = reading(name, "id,text\n1,Prší.\n")
     assert ([bad.line for bad in result.bad], result.articles) == ([None], [])
+
+
+@pytest.mark.parametrize(
+    ("dates", "days"),
+    [
+        (["03.04.2021", "03.25.2021"], [date(2021, 3, 4), date(2021, 3, 25)]),
+        (["03.04.2021", "04.04.2021"], [date(2021, 4, 3), date(2021, 4, 4)]),
+        (["1.2.55", "1.2.21"], [date(1955, 2, 1), date(2021, 2, 1)]),
+        (["neuvedeno", "13.3.2021"], [None, date(2021, 3, 13)]),
+    ],
+)
+def test_a_column_of_dates_has_one_order_and_costs_no_article(reading, dates, days):
+    result = reading("a.csv", table([["text", "date"], *(["Prší.", day] for day in dates)]))
+    assert (result.field("published_on"), result.bad) == (days, [])
+
+
+def test_dotted_dates_in_both_orders_ask_for_one(reading):
+    result = reading("a.csv", "text;datum\na;03.04.2021\nb;03.25.2021\nc;25.03.2021\n")
+    assert "--day-order" in str(result.bad[0])
+
+
+def test_the_lead_opens_the_text_once(reading):
+    content = (
+        "titulek;perex;text\nMost;Most se otevře.;Stál rok.\nŽně;Žně začaly…;Žně začaly dřív.\nA;;Prší.\n"
+    )
+    assert reading("a.csv", content).field("text") == [
+        "Most se otevře.\nStál rok.",
+        "Žně začaly dřív.",
+        "Prší.",
+    ]
+
+
+def test_an_encoding_that_could_be_either_is_asked_for(reading):
+    content = "text\nLetos přijelo více lidí než loni a zůstali déle.\n".encode("iso8859-2")
+    assert "--encoding" in str(reading("a.csv", content).bad[0])
+    assert "než" in reading("a.csv", encoding="iso8859-2").field("text")[0]
+
+
+def test_a_merged_cell_belongs_to_all_its_rows(reading, tmp_path):
+    texts = ["Gól.", "Branka.", "Remíza.", "Prší."]
+    new, old = openpyxl.Workbook(), xlwt.Workbook()
+    sheet = old.add_sheet("a")
+    for y, (section, text) in enumerate(
+        zip(["rubrika", "sport", None, None, None], ["text", *texts], strict=True)
+    ):
+        new.active.append([section, text])
+        sheet.write(y, 1, text)
+    new.active.merge_cells("A2:A4")
+    sheet.write(0, 0, "rubrika")
+    sheet.write_merge(1, 3, 0, 0, "sport")
+    new.save(tmp_path / "a.xlsx")
+    old.save(tmp_path / "a.xls")
+    for name in ("a.xlsx", "a.xls"):
+        assert reading(name).field("section") == ["sport", "sport", "sport", None]
+
+
+LABELLED = [
+    ("Sport", "Das Spiel endete spät; keiner traf, trotz 'Chancen' genug."),
+    ("Wetter", '"Morgen regnet es", sagt der Dienst, im ganzen Land.'),
+    ("Sport", "Die Läuferin gewann das Rennen zum dritten Mal."),
+]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+@pytest.mark.parametrize(
+    "dialect",
+    [
+        {"delimiter": "\t", "quoting": csv.QUOTE_NONE, "quotechar": None},
+        {"delimiter": ";", "quotechar": "'"},
+        {"delimiter": ";", "quotechar": "'", "quoting": csv.QUOTE_ALL},
+        {"delimiter": ";"},
+    ],
+)
+def test_labels_and_texts_without_a_header(reading, name, dialect):
+    csv.writer(content := io.StringIO(), **dialect).writerows(LABELLED)
+    result = reading(name, content.getvalue())
+    assert [(a.keywords, a.text) for a in result.articles] == [((label,), text) for label, text in LABELLED]
+
+
+def test_unclear_columns_without_a_header_are_named_by_number(reading):
+    content = table(
+        [[f"a{n}", "Wien", label, "2021-03-13", text] for n, (label, text) in enumerate(LABELLED)]
+    )
+    assert "--text-column 5 --labels-column" in str(reading("a.csv", content).bad[0])
+    first, *_ = articles = reading("a.csv", columns={"text": "5", "labels": "3"}).articles
+    assert (first.external_id, first.keywords, first.published_on) == ("a0", ("Sport",), date(2021, 3, 13))
+    assert [article.text for article in articles] == [text for _, text in LABELLED]
+
+
+@pytest.mark.parametrize("opening", ["1.\t", "Otázka:\t", "\t", "Ano, "])
+def test_an_article_with_tabs_or_commas_is_no_table(reading, opening):
+    assert len(reading("a.txt", f"{opening}ráno pršelo v celém kraji.\n" * 3).articles) == 1
