@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -13,11 +13,11 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import exists, select
 from tqdm import tqdm
 
-from rubrika.api.page_files import PAGE_READERS
+from rubrika.api.page_files import PageReaders
 from rubrika.errors import RubrikaError, UsageError
 from rubrika.readers import BadRow, Found, Options, Skipped, read_batches
 from rubrika.readers.columns import FIELDS
-from rubrika.readers.records import Item
+from rubrika.readers.records import Item, host_name
 from rubrika.storage.articles.ingest import Ingested, ingest_batches
 from rubrika.storage.articles.record import USER, Article
 from rubrika.storage.database import Location, Store, open_store
@@ -64,11 +64,16 @@ def import_files(
     time_zone: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    only_languages: str | Iterable[str] = (),
+    only_hosts: str | Iterable[str] = (),
+    rights: Literal["research", "licensed"] | None = None,
+    cluster: str | None = None,
     db: Location = None,
 ) -> Imported:
     """Store the articles of files, folders and archives. A bad row stops nothing: the result lists it.
 
-    `columns` names those that have no usual name: `{"text": "Obsah", "labels": "Hesla"}`.
+    `columns` names those that have no usual name: `{"text": "Obsah", "labels": "Hesla"}`. `rights` says why
+    you may mine pages that reserve it, and `cluster` is a Dask scheduler for the pages of WARC files.
     """
     options = _checked(
         Options(
@@ -80,16 +85,24 @@ def import_files(
             time_zone=_zone(time_zone),
             encoding=encoding,
             sheet=sheet,
+            only_languages=_listed(
+                only_languages, language_code, "--only-lang takes a code such as cs or ar"
+            ),
+            only_hosts=_listed(only_hosts, host_name, "--only-host takes a name such as example.cz"),
         )
     )
     result = Imported()
     groups = _existing(paths)
-    batches = (_sorted_out(batch, result) for batch in read_batches(groups, options, PAGE_READERS))
-    filled = filter(None, batches)
-    # With nothing to write, no store is made.
-    if first := next(filled, None):
-        with open_store(db, create=True) as store:
-            _store(store, chain([first], filled), result)
+    with PageReaders(rights, cluster, db) as pages:
+        batches = (_sorted_out(batch, result) for batch in read_batches(groups, options, pages.readers))
+        filled = filter(None, batches)
+        # With nothing to write, no store is made.
+        if first := next(filled, None):
+            with open_store(db, create=True) as store:
+                try:
+                    _store(store, chain([first], filled), result)
+                finally:
+                    pages.record_rights(store, result.sources)
     return result
 
 
@@ -99,6 +112,14 @@ def _existing(paths: Paths) -> list[Path]:
         if not path.exists():
             raise RubrikaError(f"there is no file or folder {path}")
     return found
+
+
+def _listed(given: str | Iterable[str], read: Callable[[str], str | None], usage: str) -> frozenset[str]:
+    """Each may itself be a list with commas."""
+    values = [value for each in ([given] if isinstance(given, str) else given) for value in each.split(",")]
+    if wrong := [value for value in values if not read(value)]:
+        raise UsageError(f"{usage}, not {wrong[0]!r}")
+    return frozenset(filter(None, map(read, values)))
 
 
 def _zone(name: str | None) -> ZoneInfo | None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rubrika.cli.group import command
-from rubrika.cli.options import together
+from rubrika.cli.options import cluster, together
 from rubrika.cli.output import reasons, show
 from rubrika.errors import RubrikaError
 
@@ -42,11 +42,32 @@ _COLUMNS = {
 @click.option("--time-zone", metavar="ZONE", help="The publisher's zone, such as Europe/Prague.")
 @click.option("--encoding", metavar="NAME", help="Encoding of text files.  [default: detected]")
 @click.option("--sheet", metavar="NAME", help="Read only this sheet of a workbook.")
+@click.option(
+    "--only-lang",
+    "only_languages",
+    multiple=True,
+    metavar="CODE",
+    help="Skip other languages; may be repeated.",
+)
+@click.option(
+    "--only-host",
+    "only_hosts",
+    multiple=True,
+    metavar="HOST",
+    help="Skip all but this host and its subdomains; may be repeated.",
+)
+@click.option(
+    "--rights",
+    type=click.Choice(["research", "licensed"]),
+    help="Why you may mine pages that reserve text and data mining.",
+)
+@cluster
 def import_(paths: tuple[Path, ...], **options: Any) -> None:
     """Store the articles of files, folders and archives.
 
-    Reads JSON Lines, CSV, TSV, Excel, Parquet, fastText lines, text, HTML and WARC files, compressed or not,
-    and folders, zip and tar archives of these. Importing a file again adds nothing.
+    Reads JSON Lines, CSV, TSV, Excel, Parquet, fastText lines, text, HTML and WARC files and WordPress
+    exports, compressed or not, and folders, zip and tar archives of these.
+    Importing a file again adds nothing.
     """
     from rubrika.api.importing import import_files
 
@@ -73,4 +94,6 @@ def describe(result: "Imported") -> str:
         "date left out": result.undated and f"{result.undated:,}",
         "skipped": reasons(result.skipped),
     }
+    if any("mining" in reason for reason in result.skipped):
+        facts["reserved pages"] = "need --rights research or --rights licensed"
     return "\n".join(lines + [f"  {name + ':':<18}{value}" for name, value in facts.items() if value])

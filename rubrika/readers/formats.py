@@ -25,16 +25,18 @@ READERS: dict[str, Reader] = {
 # Under these names may be any kind of text.
 _TEXT = re.compile(r"|\.(txt|text|md|train|test|valid|dev|s?html?|xhtml|\d+)")
 _MARKUP = re.compile(r"<(!doctype html|html|head|body|article|meta|div|h1|p)[\s>]", re.IGNORECASE)
-_KINDS = "JSON Lines, CSV, TSV, Excel, Parquet, fastText, text, HTML, WARC, zip or tar"
+_KINDS = "JSON Lines, CSV, TSV, Excel, Parquet, fastText, text, HTML, WARC, a WordPress export, zip or tar"
 
 
 def read_file(file: File, options: Options, more: Mapping[str, Reader]) -> Iterator[Item]:
-    """`more` has the readers that need the extractor, under `.html` and `.warc`."""
+    """`more` has the readers that need the extractor, under `.html`, `.warc`, `wxr` and `wp-json`."""
     reader = READERS.get(file.suffix)
     if not reader and file.suffix == ".warc":
         reader = more.get(".warc")
     elif not reader and _TEXT.fullmatch(file.suffix):
         reader = _by_content(file, options, more)
+    if file.suffix in (".xml", ".wxr") or reader is read_json:
+        reader = more.get(_wordpress_format(file)) or reader
     if reader:
         yield from reader(file, options)
     elif file.named:
@@ -43,6 +45,14 @@ def read_file(file: File, options: Options, more: Mapping[str, Reader]) -> Itera
         )
     else:
         yield Skipped(file.name, "of another kind")
+
+
+def _wordpress_format(file: File) -> str:
+    with file.open() as stream:
+        opening = stream.read(1 << 14).replace(b"\0", b"")  # which makes UTF-16 readable
+    if file.suffix in (".xml", ".wxr"):
+        return "wxr" if b"wordpress.org/export/" in opening else ""
+    return "wp-json" if re.search(rb'"content"\s*:\s*\{\s*"(?:rendered|raw)"', opening) else ""
 
 
 def is_one_article(path: Path) -> bool:

@@ -17,10 +17,14 @@ _BETWEEN = re.compile(r"[\s,\[\]]*")
 
 
 def read_json(file: File, options: Options) -> Iterator[Item]:
+    return articles_from(partial(json_rows, file, options), file, options)
+
+
+def json_rows(file: File, options: Options) -> Iterator[Row | BadRow]:
     with text_of(file, options, UNICODE) as text:
         opening = text.read(1 << 16).lstrip()
     by_line = not re.match(r"\[\s*[{\]]|\{[ \t]*\n", opening)
-    return articles_from(partial(_lines if by_line else _document, file, options), file, options)
+    return (_lines if by_line else _document)(file, options)
 
 
 def _lines(file: File, options: Options) -> Iterator[Row | BadRow]:
