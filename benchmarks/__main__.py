@@ -7,7 +7,8 @@ from benchmarks.measure import CORPORA
 
 ALL = (
     *("label_quality", "label_speed", "label_memory", "clusters", "papers_nb", "papers_tr"),
-    *("extraction", "crawl_speed", "duplicates", "export_speed", "perplexity", "queries", "scale"),
+    *("extraction", "crawl_speed", "warc_speed"),
+    *("duplicates", "export_speed", "perplexity", "queries", "scale"),
 )
 
 if __name__ == "__main__":
