@@ -33,6 +33,8 @@ def upgrade() -> None:
         "removals",
         sa.Column("digest", ID, autoincrement=False, nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("address", sa.BigInteger(), nullable=True),
+        sa.Column("of_id", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("digest", "source", name="pk_removals"),
     )
     op.create_table(
@@ -54,8 +56,9 @@ def upgrade() -> None:
         "stub_candidates",
         sa.Column("key", ID, autoincrement=False, nullable=False),
         sa.Column("article_id", ID, autoincrement=False, nullable=False),
+        sa.Column("page_id", ID, autoincrement=False, nullable=False),
         sa.Column("replacement", sa.LargeBinary(), nullable=True),
-        sa.PrimaryKeyConstraint("key", "article_id", name="pk_stub_candidates"),
+        sa.PrimaryKeyConstraint("key", "article_id", "page_id", name="pk_stub_candidates"),
         sqlite_with_rowid=False,
     )
     _restore_sections()

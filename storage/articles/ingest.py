@@ -1,101 +1,109 @@
 """The one way in for articles, crawled or imported."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection
 
-from rubrika.storage.articles.counters import last_id, last_revision
-from rubrika.storage.articles.preparation import Prepared, Refused, prepare
-from rubrika.storage.articles.record import USER, Article
-from rubrika.storage.bulk import among, insert_rows, prefer_indexes
+from rubrika.storage.articles.blocklist import find_blocked
+from rubrika.storage.articles.counters import last_id
+from rubrika.storage.articles.identity import Key, Known, find_known, keep_apart, key_of
+from rubrika.storage.articles.preparation import Prepared, Refused, prepare, prepare_stored
+from rubrika.storage.articles.record import Article
+from rubrika.storage.articles.screening import Screening
+from rubrika.storage.articles.writing import add_articles, read_given, revise_articles
+from rubrika.storage.bulk import prefer_indexes
 from rubrika.storage.database import Store
-from rubrika.storage.duplicates import groups as duplicates
-from rubrika.storage.search import index as search_index
-from rubrika.storage.tables.articles import article_topics, article_versions, articles
-from rubrika.storage.topics.editor import write_editor_topics
 
-__all__ = ["Ingested", "ingest", "ingest_batches", "prepare"]
+__all__ = ["Ingested", "Outcome", "ingest", "ingest_batches", "prepare"]
 
-_FIELDS = (
-    *("source", "external_id", "language", "section", "published_on", "published_at"),
-    *("kind", "page_id", "url", "title", "text"),
-)
+Outcome = Literal["added", "revised", "updated", "unchanged", "held", "blocked", "refused", "conflict"]
 
 
 @dataclass
 class Ingested:
+    outcomes: list[Outcome] = field(default_factory=list)
+    """What became of each article, in the order given."""
     added: int = 0
     duplicates: int = 0
     """How many of those added are copies."""
     revised: int = 0
+    """Their title or text changed, and the old version is kept."""
+    updated: int = 0
+    """Only their labels, dates or the like changed."""
     unchanged: int = 0
     conflicts: list[Article] = field(default_factory=list)
     """Not stored: the id is taken by another text."""
     refused: list[tuple[Article, str]] = field(default_factory=list)
+    """Not stored, and never can be; with the reason."""
+    held: list[tuple[Article, str]] = field(default_factory=list)
+    """Not stored: a stub, or worse than the stored text; with the reason. Ask for its page again."""
+    blocked: list[Article] = field(default_factory=list)
+    """Not stored: the user removed the article, or went back from this text."""
+    taken_back: Counter[str] = field(default_factory=Counter)
+    """By source, articles and edits of earlier batches that turned out to be stubs, and were undone."""
 
     @property
     def rejected(self) -> Counter[str]:
-        return Counter(reason for _, reason in self.refused)
-
-
-class _Known(NamedTuple):
-    id: int
-    digest: int
-    details_digest: int
+        return Counter(reason for _, reason in (*self.refused, *self.held))
 
 
 def ingest(
-    connection: Connection, batch: Sequence[Article | Prepared | Refused], *, revise: bool = False
+    connection: Connection,
+    batch: Sequence[Article | Prepared | Refused],
+    *,
+    revise: bool = False,
+    screen: bool = False,
+    reextracted: bool = False,
 ) -> Ingested:
-    """Store up to some ten thousand articles inside a `Store.write` transaction.
+    """Store up to some ten thousand articles inside a `Store.write` transaction. Call `prepare` outside it.
 
-    A known id with another text is a conflict or, with `revise`, an edit that keeps the old version.
-    With `revise`, other keywords, dates or the like are an edit too.
+    A known id with other labels or dates is updated. With another text it is a conflict or, with `revise`, an
+    edit that keeps the old version. `screen` is for texts from web pages: it holds back stubs, and texts that
+    are worse than the stored one. With `reextracted` the pages are the stored ones, so they are no worse.
     """
-    result = Ingested()
     prepared = prepare(batch)
-    result.refused = [(item.given, item.reason) for item in prepared if isinstance(item, Refused)]
-    ready = [item for item in prepared if isinstance(item, Prepared)]
+    ready = {n: item for n, item in enumerate(prepared) if isinstance(item, Prepared)}
     prefer_indexes(connection)
-    known = _known(connection, (item.article for item in ready))
-    highest = last_id(connection)
-    new: dict[int, Prepared] = {}
-    edits: dict[int, Prepared] = {}
-    for item in ready:
-        key = (item.article.source, item.article.external_id)
-        old = known.get(key)
-        if old is None:
-            id_ = highest + len(new) + 1
-            new[id_] = item
-        elif old.digest == item.digest and (old.details_digest == item.details_digest or not revise):
-            result.unchanged += 1
-            continue
-        elif revise:
-            id_ = old.id
-            edits[id_] = item
-        else:
-            result.conflicts.append(item.given)
-            continue
-        known[key] = _Known(id_, item.digest, item.details_digest)
-    if new:
-        result.added, result.duplicates = len(new), _add(connection, new)
-    if edits:
-        _revise(connection, edits)
-        result.revised = len(edits)
+    if screen:
+        for n, article in keep_apart(connection, _articles(ready)).items():
+            ready[n] = ready[n]._replace(article=article)
+    known = find_known(connection, (key_of(item.article) for item in ready.values()))
+    unknown = {n: item.article for n, item in ready.items() if key_of(item.article) not in known}
+    outcomes: dict[int, Outcome] = dict.fromkeys(find_blocked(connection, unknown, screen), "blocked")
+    result, held = Ingested(), {}
+    if screen:
+        screening = Screening(connection, _without(ready, outcomes), known, reextracted)
+        known, held, result.taken_back = screening.known, screening.held, screening.taken_back
+        outcomes.update(dict.fromkeys(screening.reverted, "blocked"))
+        outcomes.update(dict.fromkeys(held, "held"))
+    ready = _without(ready, outcomes)
+    if not (screen and revise):
+        ready |= _completed(connection, ready, known, revise)
+    outcomes |= _write(connection, ready, known, revise, result)
+    if screen:
+        screening.remember(known)
+
+    result.outcomes = [outcomes.get(n, "refused") for n in range(len(prepared))]
+    result.unchanged = result.outcomes.count("unchanged")
+    result.conflicts = [prepared[n].given for n in sorted(outcomes) if outcomes[n] == "conflict"]
+    result.blocked = [prepared[n].given for n in sorted(outcomes) if outcomes[n] == "blocked"]
+    result.held = [(prepared[n].given, held[n]) for n in sorted(held)]
+    result.refused = [(item.given, item.reason) for item in prepared if isinstance(item, Refused)]
     return result
 
 
-def ingest_batches(store: Store, batches: Iterable[Sequence[Article]]) -> Iterator[Ingested]:
+def ingest_batches(
+    store: Store, batches: Iterable[Sequence[Article]], *, revise: bool = False, screen: bool = False
+) -> Iterator[Ingested]:
     """Store each batch in a transaction of its own, while the next ones are read and prepared."""
 
     def write(batch: list[Prepared | Refused]) -> Ingested:
         with store.write() as connection:
-            return ingest(connection, batch)
+            return ingest(connection, batch, revise=revise, screen=screen)
 
     writing: Future[Ingested] | None = None
     with ThreadPoolExecutor(1) as writer:
@@ -108,65 +116,83 @@ def ingest_batches(store: Store, batches: Iterable[Sequence[Article]]) -> Iterat
             yield writing.result()
 
 
-def _known(connection: Connection, batch: Iterable[Article]) -> dict[tuple[str, str], _Known]:
-    wanted: dict[str, list[str]] = {}
-    for article in batch:
-        wanted.setdefault(article.source, []).append(article.external_id)
-    query = select(*articles.c["external_id", "id", "digest", "details_digest"])
-    return {
-        (source, external_id): _Known(*rest)
-        for source, ids in wanted.items()
-        for external_id, *rest in connection.execute(
-            query.where(articles.c.source == source, among(connection, articles.c.external_id, ids))
-        )
+def _articles(ready: Mapping[int, Prepared]) -> dict[int, Article]:
+    return {n: item.article for n, item in ready.items()}
+
+
+def _without(ready: Mapping[int, Prepared], settled: Mapping[int, Outcome]) -> dict[int, Prepared]:
+    return {n: item for n, item in ready.items() if n not in settled}
+
+
+def _completed(
+    connection: Connection, ready: Mapping[int, Prepared], known: Mapping[Key, Known], revise: bool
+) -> dict[int, Prepared]:
+    """Stored articles that arrive from a file again keep whatever the file does not say about them."""
+    ids = {
+        n: old.id
+        for n, item in ready.items()
+        if (old := known.get(key_of(item.article)))
+        and old.details_digest != item.details_digest
+        and (revise or old.digest == item.digest)
     }
+    stored = read_given(connection, set(ids.values()))
+    merged = {n: _merge(stored[id_], ready[n].article) for n, id_ in ids.items()}
+    return prepare_stored({n: article for n, article in merged.items() if article != ready[n].article})
 
 
-def _row(item: Prepared, revision: int) -> dict[str, Any]:
-    return {name: getattr(item.article, name) for name in _FIELDS} | {
-        "words": item.words,
-        "digest": item.digest,
-        "details_digest": item.details_digest,
-        "revision": revision,
-        "stored_at": datetime.now(UTC),
-    }
-
-
-def _add(connection: Connection, new: dict[int, Prepared]) -> int:
-    """Returns the number of copies."""
-    # First, because the database's part of it leaves Python free to prepare the next batch.
-    _index(connection, new)
-    originals = duplicates.find_originals(
-        connection,
-        {n: duplicates.Arrival(i.article.title, i.article.text, i.fingerprint) for n, i in new.items()},
+def _merge(old: Article, new: Article) -> Article:
+    same_day = new.published_on in (None, old.published_on)
+    return replace(
+        new,
+        # The file's may be only detected, where the stored one was named by the user.
+        language=old.language or new.language,
+        section=new.section or old.section,
+        keywords=new.keywords or old.keywords,
+        published_on=new.published_on or old.published_on,
+        published_at=new.published_at or (old.published_at if same_day else None),
+        kind=old.kind if new.kind == "article" and old.text == new.text else new.kind,
+        url=new.url or old.url,
+        page_id=new.page_id or old.page_id,
     )
-    rows = [
-        {"id": id_, "duplicate_of": originals.get(id_), **_row(item, revision)}
-        for revision, (id_, item) in enumerate(new.items(), last_revision(connection) + 1)
-    ]
-    insert_rows(connection, articles, list(rows[0]), (tuple(row.values()) for row in rows))
-    write_editor_topics(connection, {id_: item.article for id_, item in new.items()})
-    return len(originals)
 
 
-def _revise(connection: Connection, edits: dict[int, Prepared]) -> None:
-    digests = select(articles.c.id, articles.c.digest).where(among(connection, articles.c.id, edits))
-    reworded = [id_ for id_, digest in connection.execute(digests) if digest != edits[id_].digest]
-    old = select(*articles.c["id", "revision", "stored_at", "title", "text"])
-    old = old.where(among(connection, articles.c.id, reworded))
-    connection.execute(insert(article_versions).from_select(list(article_versions.c)[:5], old))
-    regrouped = duplicates.forget(connection, reworded)
-    search_index.remove(connection, edits)
-    # A model's labels were for the old text, and the next `label` gives new ones.
-    theirs = among(connection, article_topics.c.article_id, edits)
-    connection.execute(delete(article_topics).where(theirs, article_topics.c.origin != USER))
-    for revision, (id_, item) in enumerate(edits.items(), last_revision(connection) + 1):
-        connection.execute(update(articles).where(articles.c.id == id_), _row(item, revision))
-    duplicates.regroup(connection, regrouped)
-    write_editor_topics(connection, {id_: item.article for id_, item in edits.items()})
-    _index(connection, edits)
-
-
-def _index(connection: Connection, stored: dict[int, Prepared]) -> None:
-    languages = (item.article.language for item in stored.values())
-    search_index.add(connection, {id_: item.terms for id_, item in stored.items()}, languages)
+def _write(
+    connection: Connection,
+    ready: Mapping[int, Prepared],
+    known: dict[Key, Known],
+    revise: bool,
+    result: Ingested,
+) -> dict[int, Outcome]:
+    """Add and edit the articles, keep `known` up to date, and count them in `result`."""
+    highest = last_id(connection)
+    outcomes: dict[int, Outcome] = {}
+    new: dict[int, Prepared] = {}
+    edits: dict[int, Prepared] = {}
+    reworded, seen = set(), set()
+    for n, item in ready.items():
+        key = key_of(item.article)
+        old = known.get(key)
+        if old is None:
+            id_ = highest + len(new) + 1
+            new[id_], outcomes[n] = item, "added"
+        elif old.digest != item.digest and not revise:
+            outcomes[n] = "conflict"
+            continue
+        elif old.digest != item.digest:
+            id_ = old.id
+            edits[id_], outcomes[n] = item, "revised"
+            reworded.add(id_)
+        # Where a file repeats a row, the first counts.
+        elif old.details_digest != item.details_digest and (revise or key not in seen):
+            id_ = old.id
+            edits[id_], outcomes[n] = item, "updated"
+        else:
+            id_, outcomes[n] = old.id, "unchanged"
+        seen.add(key)
+        known[key] = Known(id_, item.digest, item.details_digest)
+    if new:
+        result.added, result.duplicates = len(new), add_articles(connection, new)
+    if edits:
+        revise_articles(connection, edits)
+        result.revised, result.updated = len(reworded), len(edits) - len(reworded)
+    return outcomes

@@ -1,6 +1,6 @@
 """All that can be worked out about an article without the store, and so outside the write lock."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -52,6 +52,12 @@ def prepare(batch: Iterable[Article | Prepared | Refused]) -> list[Prepared | Re
             places, originals, cleaned = zip(*piece, strict=True)
             done.update(zip(places, _prepared(originals, cleaned), strict=True))
     return [done[n] for n in range(len(done))]
+
+
+def prepare_stored(articles: Mapping[int, Article]) -> dict[int, Prepared]:
+    """For articles that were accepted before."""
+    prepared = zip(articles, prepare(articles.values()), strict=True)
+    return {id_: item for id_, item in prepared if isinstance(item, Prepared)}
 
 
 def _prepared(given: Sequence[Article], batch: Sequence[Article]) -> Iterator[Prepared]:

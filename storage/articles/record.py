@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal
 
-Kind = Literal["article", "press_release", "paid", "paywalled"]
+Kind = Literal["article", "press_release", "paid", "paywalled", "excluded"]
+EXCLUDED: Kind = "excluded"
+"""Stored as an article, but no longer one by its site's profile. It has no labels and no copies."""
 
 EDITOR = "editor"
 USER = "user"

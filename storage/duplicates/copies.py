@@ -5,21 +5,22 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rubrika.storage.duplicates.fingerprints import FEWEST_WORDS, SHINGLE
+from rubrika.storage.duplicates.fingerprints import FEWEST_WORDS, SHINGLE, shingles
 from rubrika.text.folded_words import FoldedWords, in_pieces
 from rubrika.text.folding import fold
-from rubrika.text.kernels import kernel
+from rubrika.text.words import Numbering
 
 _CHANGED_SHARE = 0.1
 _PARAGRAPH_WORDS = 150
 _HEADLINE_WORDS = 16
 _FLASH_WORDS = 50
 _FIGURE = re.compile(r"\d+(?:[.,:٫٬]\d+)*")
-_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+_PADDING = np.zeros(SHINGLE - 1, np.uint64)
 
 
 class Wording(NamedTuple):
@@ -52,8 +53,8 @@ def shared_words(one: Wording, other: Wording) -> int:
         return length
     if _too_much_added(short, long):
         return 0
-    seen = np.zeros(2 << len(long.words).bit_length(), np.uint64)
-    changed, last = _changed_words(np.asarray(short.words), np.asarray(long.words), seen)
+    lost = np.flatnonzero(~kept_words(short, long))
+    changed, last = len(lost), lost.max(initial=0)
     few = changed <= max(1 if length < 20 else 2, _CHANGED_SHARE * length - 2)
     # A text without a title may open with its headline.
     if not few and (one.title or other.title or last >= min(_HEADLINE_WORDS, length / 2)):
@@ -75,36 +76,14 @@ def _too_much_added(short: Wording, long: Wording) -> bool:
     return 2 * len(one & other) < min(len(one), len(other)) or added > _PARAGRAPH_WORDS
 
 
-@kernel
-def _changed_words(short: Any, long: Any, seen: Any) -> tuple[int, int]:
-    """How many words are in no shingle that the longer text has too, and the place of the last."""
-    for end in range(len(long) + SHINGLE - 1):
-        shingle = _shingle(long, end)
-        seen[_slot(seen, shingle)] = shingle
-    changed = last = lost = 0
-    for end in range(len(short) + SHINGLE - 1):
-        lost = 0 if seen[_slot(seen, _shingle(short, end))] else lost + 1
-        if lost >= SHINGLE:
-            changed, last = changed + 1, end - SHINGLE + 1
-    return changed, last
-
-
-@kernel
-def _shingle(words: Any, end: int) -> Any:
-    """Never zero. Texts are padded, so that word n is in shingles n to n + SHINGLE - 1 even at the ends."""
-    digest = np.uint64(0)
-    for at in range(end - SHINGLE + 1, end + 1):
-        digest = digest * _SPREAD + (words[at] if 0 <= at < len(words) else np.uint64(0))
-    return digest | np.uint64(1)
-
-
-@kernel
-def _slot(seen: Any, shingle: Any) -> Any:
-    """Where the hash table has the shingle, or else room for it."""
-    slot = np.int64(shingle >> np.uint64(33)) & len(seen) - 1
-    while seen[slot] and seen[slot] != shingle:
-        slot = slot + 1 & len(seen) - 1
-    return slot
+def kept_words(one: Wording, other: Wording) -> NDArray[np.bool_]:
+    """For each word of one text, whether it is in a shingle that the other has too."""
+    known = len(other.words) + SHINGLE - 1
+    # Padded, so that word n is in shingles n to n + SHINGLE - 1 even at the ends.
+    words = np.concatenate([_PADDING, other.words, _PADDING, one.words, _PADDING])
+    numbers, _ = Numbering().add(shingles(words))
+    shared = numbers[known:] <= numbers[:known].max()
+    return np.correlate(shared, np.ones(SHINGLE, bool))[: len(one.words)]
 
 
 def _replaced_figures(*written: list[str]) -> int:

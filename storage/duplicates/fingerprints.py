@@ -34,16 +34,13 @@ def fingerprints(words: FoldedWords) -> list[Fingerprint]:
     but leaves the opening or the ending. Where a template has taken every one of those, the figures remain.
     """
     titles, starts, ends = words.offsets[:-1:2], words.offsets[1::2], words.offsets[2::2]
-    hashes = np.append(words.hashes, np.zeros(SHINGLE, np.uint64))
-    shingles = mix(np.correlate(hashes, _ODD[:SHINGLE]))
+    hashes = shingles(np.append(words.hashes, np.zeros(SHINGLE, np.uint64)))
     stops = np.maximum(starts, ends - SHINGLE + 1)
     anchor = np.minimum(stops - starts, _ANCHOR_WORDS - SHINGLE + 1)
 
-    minima = _minima((shingles >> 32).astype(np.uint32), starts, stops)
+    minima = _minima((hashes >> 32).astype(np.uint32), starts, stops)
     bands = minima[:, : _BANDS * _ROWS].reshape(-1, _BANDS, _ROWS) @ _ODD[:_ROWS]
-    whole, opening, ending = _sums(
-        shingles, [starts, starts, stops - anchor], [stops, starts + anchor, stops]
-    )
+    whole, opening, ending = _sums(hashes, [starts, starts, stops - anchor], [stops, starts + anchor, stops])
     figures = _sums(words.hashes * words.is_figure, starts, ends)
     keys = np.column_stack([whole, np.where(figures, figures, whole), opening, ending, bands])
     keys = mix(keys + _ODD[: keys.shape[1]]) >> 1
@@ -59,6 +56,11 @@ def fingerprints(words: FoldedWords) -> list[Fingerprint]:
             strict=True,
         )
     ]
+
+
+def shingles(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """A hash of each run of `SHINGLE` words."""
+    return mix(np.correlate(words, _ODD[:SHINGLE]))
 
 
 def likeness(one: bytes, other: bytes) -> float:
@@ -78,8 +80,8 @@ def _sums(values: NDArray[np.uint64], starts: ArrayLike, stops: ArrayLike) -> ND
 
 
 def _minima(
-    shingles: NDArray[np.uint32], starts: NDArray[np.intp], stops: NDArray[np.intp]
+    hashes: NDArray[np.uint32], starts: NDArray[np.intp], stops: NDArray[np.intp]
 ) -> NDArray[np.uint32]:
     """For each range, its least shingle under each multiplier."""
     cuts = np.column_stack([starts, stops]).ravel()
-    return np.column_stack([np.minimum.reduceat(shingles * factor, cuts)[::2] for factor in _MULTIPLIERS])
+    return np.column_stack([np.minimum.reduceat(hashes * factor, cuts)[::2] for factor in _MULTIPLIERS])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection, bindparam, delete, select, update
 
+from rubrika.storage.articles.record import EXCLUDED
 from rubrika.storage.bulk import among, insert_rows, integers
 from rubrika.storage.duplicates.copies import Wording, shared_words, wordings
 from rubrika.storage.duplicates.fingerprints import FEWEST_WORDS, Fingerprint, fingerprints, likeness
@@ -45,26 +46,33 @@ def forget(connection: Connection, ids: Collection[int]) -> list[int]:
     """Before texts change: take those articles and their copies out, and return them all for `regroup`."""
     copies = connection.scalars(select(articles.c.id).where(among(connection, articles.c.duplicate_of, ids)))
     affected = sorted({*ids, *copies})
-    for arrivals in _stored(connection, affected):
-        keys = {key for arrival in arrivals.values() for key in arrival.fingerprint.keys}
-        theirs = among(connection, duplicate_keys.c.article_id, arrivals)
+    if len(affected) > _REGROUPED_AT_ONCE:
+        # Keys have no index by article, but one pass over all is quicker than computing so many again.
         connection.execute(
-            delete(duplicate_keys).where(among(connection, duplicate_keys.c.key, keys), theirs)
+            delete(duplicate_keys).where(among(connection, duplicate_keys.c.article_id, affected))
         )
-        connection.execute(delete(sketches).where(among(connection, sketches.c.article_id, arrivals)))
+    else:
+        for arrivals in _stored(connection, affected):
+            keys = {key for arrival in arrivals.values() for key in arrival.fingerprint.keys}
+            theirs = among(connection, duplicate_keys.c.article_id, arrivals)
+            connection.execute(
+                delete(duplicate_keys).where(among(connection, duplicate_keys.c.key, keys), theirs)
+            )
+    if affected:
+        connection.execute(delete(sketches).where(among(connection, sketches.c.article_id, affected)))
     return affected
 
 
 def regroup(connection: Connection, ids: list[int]) -> None:
     """Let stored articles that `forget` took out arrive again."""
+    if not ids:
+        return
+    marked = among(connection, articles.c.id, ids), articles.c.duplicate_of.is_not(None)
+    connection.execute(update(articles).where(*marked).values(duplicate_of=None))
     mark = update(articles).where(articles.c.id == bindparam("copy"))
-    mark = mark.where(articles.c.duplicate_of.is_distinct_from(bindparam("original")))
     for arrivals in _stored(connection, ids):
-        originals = find_originals(connection, arrivals)
-        connection.execute(
-            mark.values(duplicate_of=bindparam("original")),
-            [{"copy": id_, "original": originals.get(id_)} for id_ in arrivals],
-        )
+        if originals := find_originals(connection, arrivals):
+            connection.execute(mark, [{"copy": id_, "duplicate_of": of} for id_, of in originals.items()])
 
 
 def _closest(wording: Wording, others: Mapping[int, Wording]) -> int | None:
@@ -81,13 +89,17 @@ def _closest(wording: Wording, others: Mapping[int, Wording]) -> int | None:
 
 
 def _stored(connection: Connection, ids: list[int]) -> Iterable[dict[int, Arrival]]:
-    query = select(*articles.c["id", "title", "text"]).order_by(articles.c.id)
+    query = (
+        select(*articles.c["id", "title", "text"]).where(articles.c.kind != EXCLUDED).order_by(articles.c.id)
+    )
     for start in range(0, len(ids), _REGROUPED_AT_ONCE):
         wanted = among(connection, articles.c.id, ids[start : start + _REGROUPED_AT_ONCE])
-        yield {
-            id_: Arrival(title, text, *fingerprints(FoldedWords([title or "", text])))
-            for id_, title, text in connection.execute(query.where(wanted))
-        }
+        if rows := connection.execute(query.where(wanted)).all():
+            words = FoldedWords([part or "" for _, *parts in rows for part in parts])
+            yield {
+                id_: Arrival(*parts, own)
+                for (id_, *parts), own in zip(rows, fingerprints(words), strict=True)
+            }
 
 
 def _register(connection: Connection, arriving: Mapping[int, Fingerprint]) -> dict[int, list[int]]:

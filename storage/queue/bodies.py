@@ -3,16 +3,16 @@
 import json
 import sys
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from typing import Self
 
 from msgspec import Struct
-from sqlalchemy import Connection, bindparam, case, delete, select, update
+from sqlalchemy import Connection, bindparam, case, delete, func, select, update
 
 from rubrika.storage.articles.record import Article
-from rubrika.storage.bulk import insert_rows
+from rubrika.storage.bulk import among, insert_rows
 from rubrika.storage.tables.articles import articles
 from rubrika.storage.tables.crawl import page_bodies, pages
 
@@ -111,6 +111,22 @@ def mark_extracted(connection: Connection, reasons: Mapping[int, str | None]) ->
     if rejected := [{"page": id_, "reason": reason} for id_, reason in reasons.items() if reason]:
         page = update(pages).where(pages.c.id == bindparam("page"), pages.c.articles == 0)
         connection.execute(page, rejected)
+
+
+def drop_bodies(connection: Connection, page_ids: Iterable[int]) -> None:
+    connection.execute(delete(page_bodies).where(among(connection, page_bodies.c.page_id, page_ids)))
+
+
+def fetch_again(connection: Connection, page_ids: Iterable[int], reason: str) -> None:
+    """These pages were stubs. Drop them, and count them as failed, so that the next run asks for them."""
+    ids = list(page_ids)
+    drop_bodies(connection, ids)
+    given = select(func.count()).where(articles.c.page_id == pages.c.id).scalar_subquery()
+    connection.execute(
+        update(pages)
+        .where(among(connection, pages.c.id, ids), pages.c.state != "removed")
+        .values(state="failed", reason=reason, attempts=0, articles=given, etag=None, last_modified=None)
+    )
 
 
 def keep_apart(connection: Connection, found: Sequence[Article]) -> list[Article]:

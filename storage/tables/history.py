@@ -12,12 +12,15 @@ counters = Table(
     Column("value", BigInteger, nullable=False),
 )
 
-# Hashes of the ids and addresses of removed articles. See rubrika.storage.articles.blocklist.
+# Hashes of the ids, addresses and texts of removed articles. See rubrika.storage.articles.blocklist.
 removals = Table(
     "removals",
     metadata,
     Column("digest", Id, primary_key=True, autoincrement=False),
     Column("source", Text, primary_key=True),
+    # The hash of the article's address, which ties its rows together.
+    Column("address", BigInteger),
+    Column("of_id", Boolean, nullable=False),
 )
 
 exports = Table(
@@ -45,6 +48,8 @@ stub_candidates = Table(
     metadata,
     Column("key", Id, primary_key=True, autoincrement=False),
     Column("article_id", Id, primary_key=True, autoincrement=False),
+    # 0 for an article that came from no page of the queue.
+    Column("page_id", Id, primary_key=True, autoincrement=False),
     # Hashes of the words that came in place of the article's own. Null where the key is of its own text.
     Column("replacement", LargeBinary),
     sqlite_with_rowid=False,

@@ -12,12 +12,12 @@ def add(store):
     """Stores texts, or dicts of an article's fields, in one batch."""
     numbers = itertools.count(1)
 
-    def run(*given, revise=False, **shared):
+    def run(*given, revise=False, screen=False, **shared):
         fields = [{"text": each} if isinstance(each, str) else each for each in given]
         defaults = {"source": "news", "language": "cs"} | shared
         batch = [Article(**{"external_id": str(next(numbers))} | defaults | own) for own in fields]
         with store.write() as connection:
-            return ingest(connection, batch, revise=revise)
+            return ingest(connection, batch, revise=revise, screen=screen)
 
     return run
 

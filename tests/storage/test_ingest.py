@@ -97,14 +97,34 @@ def test_an_edit_keeps_the_old_version_and_corrections(store, add):
 @pytest.mark.parametrize(
     "change", [{"keywords": ("y",)}, {"published_on": date(2020, 1, 2)}, {"section": "s"}, {"kind": "paid"}]
 )
-def test_an_edit_of_details_counts_only_when_revising(store, add, change):
+@pytest.mark.parametrize("options", [{}, {"revise": True}, {"revise": True, "screen": True}])
+def test_new_details_of_a_known_text_are_taken_and_counted(store, add, change, options):
     article = {"external_id": "a", "text": "zpráva", "keywords": ("x",)}
     add(article)
-    assert add(article | change).unchanged == 1
-    assert add(article | change, revise=True).revised == 1
-    assert add(article | change, revise=True).unchanged == 1
+    result = add(article | change, **options)
+    assert (result.outcomes, result.updated, result.revised) == (["updated"], 1, 0)
+    assert add(article | change, **options).unchanged == 1
     assert column(store, article_versions.c.text) == []
     assert len(rubrika.search("zpráva", since=change.get("published_on"), db=store)) == 1
+
+
+def test_a_file_without_labels_or_dates_takes_none_away(store, add):
+    article = {"external_id": "a", "text": "zpráva"}
+    add(article | {"keywords": ("x",), "published_on": date(2020, 1, 2), "url": "http://a.test/1"})
+    assert add(article, language="sk").unchanged == 1
+    assert add(article | {"text": "opravená zpráva"}, revise=True).revised == 1
+    [stored] = rubrika.articles(db=store)
+    assert (stored.published_on, stored.url, stored.language) == (date(2020, 1, 2), "http://a.test/1", "cs")
+    assert topics(store) == [(1, "x", "editor")]
+
+
+def test_a_small_edit_keeps_the_models_labels_until_they_are_replaced(store, add, prose):
+    text = prose(50)
+    add({"external_id": "a", "text": text})
+    with store.write() as connection:
+        insert_rows(connection, article_topics, article_topics.c.keys()[:5], [(1, "m", "nb", 0.5, 1)])
+    add({"external_id": "a", "text": f"{text} {prose(5)}"}, revise=True)
+    assert topics(store) == [(1, "m", "nb")]
 
 
 def test_an_article_may_arrive_and_be_edited_in_one_batch(store, add):
