@@ -39,9 +39,13 @@ def upgrade(connection: Connection) -> None:
     from alembic import command
     from alembic.config import Config
 
+    from rubrika.storage.topics.current import rebuild_topics
+
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
     command.upgrade(config, "head")
+    # Derived data comes from today's code, which a migration must not import.
+    rebuild_topics(connection)
     if connection.dialect.name == "sqlite" and (
         row := connection.exec_driver_sql("PRAGMA foreign_key_check").first()
     ):

@@ -14,7 +14,7 @@ from rubrika.storage.articles.identity import Key, Known, find_known, keep_apart
 from rubrika.storage.articles.preparation import Prepared, Refused, prepare, prepare_stored
 from rubrika.storage.articles.record import Article
 from rubrika.storage.articles.screening import Screening
-from rubrika.storage.articles.writing import add_articles, read_given, revise_articles
+from rubrika.storage.articles.writing import add_articles, load_articles, revise_articles
 from rubrika.storage.bulk import prefer_indexes
 from rubrika.storage.database import Store
 
@@ -135,7 +135,7 @@ def _completed(
         and old.details_digest != item.details_digest
         and (revise or old.digest == item.digest)
     }
-    stored = read_given(connection, set(ids.values()))
+    stored = load_articles(connection, set(ids.values()))
     merged = {n: _merge(stored[id_], ready[n].article) for n, id_ in ids.items()}
     return prepare_stored({n: article for n, article in merged.items() if article != ready[n].article})
 

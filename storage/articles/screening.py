@@ -12,7 +12,7 @@ from rubrika.storage.articles.preparation import Prepared, prepare_stored
 from rubrika.storage.articles.record import EXCLUDED, USER, Article
 from rubrika.storage.articles.stubs import FEWEST_ADDRESSES, SHORT_WORDS, Sighting, Stub, is_stub
 from rubrika.storage.articles.versions import read_versions
-from rubrika.storage.articles.writing import delete_articles, hold_versions, read_given, revise_articles
+from rubrika.storage.articles.writing import delete_articles, hold_versions, load_articles, revise_articles
 from rubrika.storage.bulk import among, insert_rows
 from rubrika.storage.queue.bodies import fetch_again
 from rubrika.storage.tables.articles import article_versions
@@ -67,7 +67,7 @@ class Screening:
             if (old := self.known.get(key_of(item.article)))
             and (old.digest, old.details_digest) != (item.digest, item.details_digest)
         } | self._predecessors
-        self._stored = read_given(self._connection, set(self._replaced.values()))
+        self._stored = load_articles(self._connection, set(self._replaced.values()))
 
     def _is_stored(self, n: int) -> bool:
         old = self.known.get(key_of(self._articles[n]))
@@ -202,7 +202,7 @@ class _StubFinder:
     def _take_back(self, stub: Stub, sightings: Collection[Sighting]) -> None:
         """Give each article that has the stub its earlier text, or delete it if it never had another."""
         connection = self._connection
-        stored = read_given(connection, {each.article_id for each in sightings if each.article_id})
+        stored = load_articles(connection, {each.article_id for each in sightings if each.article_id})
         restored, deleted = {}, []
         for id_, article in stored.items():
             if article.kind == EXCLUDED or not _has(stub, article, edited=True):
@@ -231,7 +231,7 @@ class _StubFinder:
     def _read_candidates(self, keys: Iterable[int]) -> dict[int, dict[tuple[str, int], Sighting]]:
         query = select(stub_candidates).where(among(self._connection, stub_candidates.c.key, keys))
         rows = self._connection.execute(query.order_by(stub_candidates.c.article_id)).all()
-        stored = read_given(self._connection, {row.article_id for row in rows})
+        stored = load_articles(self._connection, {row.article_id for row in rows})
         candidates: dict[int, dict[tuple[str, int], Sighting]] = defaultdict(dict)
         for key, id_, page_id, words in rows:
             self._saved.add((key, id_, page_id))

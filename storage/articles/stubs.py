@@ -37,6 +37,8 @@ _MOST_OTHER_FIGURES = 2
 _VOLATILE = re.compile(
     r"(?<!\S)(?:\S{0,8}/\S*[a-z]\S*|(?=\S{0,60}\d)(?:\S{0,60}?(?:\d:\d\d|\d{5})\S*|\S{12,}|(?=\S*[a-zA-Z])[!-~]{6,}))"
 )
+# More are the figures of a table.
+_MOST_VOLATILE = 6
 _TITLE_PARTS = re.compile(r" [-–—|] |: ")
 
 
@@ -212,7 +214,8 @@ def _without_title(text: str, title: str | None) -> str:
 
 def _split(text: str) -> tuple[list[str], Counter[str]]:
     """The words and the figures, without what changes with each request."""
-    words = fold(_VOLATILE.sub("", text)).split()
+    masked, count = _VOLATILE.subn("", text)
+    words = fold(masked if count <= _MOST_VOLATILE else text).split()
     plain = [word for word in words if not any(map(str.isdigit, word))] if re.search(r"\d", text) else words
     return plain or words, Counter(words) - Counter(plain) if len(plain) < len(words) else Counter()
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from rubrika.errors import RubrikaError
 from rubrika.storage.articles.preparation import prepare_stored
 from rubrika.storage.articles.record import Article
-from rubrika.storage.articles.writing import read_given, revise_articles
+from rubrika.storage.articles.writing import load_articles, revise_articles
 from rubrika.storage.tables.articles import article_versions, articles
 from rubrika.storage.topics.labels import find_article
 
@@ -29,7 +29,7 @@ class Version:
 def read_versions(connection: Connection, article_id: int) -> list[tuple[Version, Article]]:
     """Each version, with the article as it would be after going back to it."""
     find_article(connection, article_id)
-    current = read_given(connection, [article_id])[article_id]
+    current = load_articles(connection, [article_id])[article_id]
     stored_at = connection.scalar(select(articles.c.stored_at).where(articles.c.id == article_id))
     query = select(article_versions).where(article_versions.c.article_id == article_id)
     found = []

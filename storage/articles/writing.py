@@ -15,7 +15,8 @@ from rubrika.storage.duplicates import groups as duplicates
 from rubrika.storage.duplicates.copies import kept_words, wordings
 from rubrika.storage.search import index as search_index
 from rubrika.storage.tables.articles import article_topics, article_versions, articles
-from rubrika.storage.topics.editor import write_editor_topics
+from rubrika.storage.topics.current import update_topics
+from rubrika.storage.topics.editor import forget_editor_topics, remove_labels, write_editor_topics
 
 Status = Literal["current", "earlier", "reverted", "stub", "held"]
 """Of a version. The user went back from a `reverted` one, a `stub` stood in for the article until it was
@@ -30,7 +31,7 @@ _FIELDS = (
 )
 
 
-def read_given(connection: Connection, ids: Collection[int]) -> dict[int, Article]:
+def load_articles(connection: Connection, ids: Collection[int]) -> dict[int, Article]:
     """Stored articles as their publisher gave them, without a model's or a user's labels."""
     if not ids:
         return {}
@@ -70,7 +71,7 @@ def revise_articles(
     connection: Connection, edits: Mapping[int, Prepared], status: Status = "earlier"
 ) -> None:
     """Where the title or text changes, the old one is kept as a version with that status."""
-    old = read_given(connection, edits)
+    old = load_articles(connection, edits)
     query = select(*articles.c["id", "revision", "stored_at", "digest"])
     before = {row.id: row for row in connection.execute(query.where(among(connection, articles.c.id, edits)))}
     reworded = {id_ for id_, item in edits.items() if item.digest != before[id_].digest}
@@ -78,9 +79,9 @@ def revise_articles(
     if versions := [_version(n, old[n], before[n].revision, before[n].stored_at, status) for n in reworded]:
         connection.execute(insert(article_versions), versions)
     moved = {n for n, item in edits.items() if (item.article.kind == EXCLUDED) != (old[n].kind == EXCLUDED)}
+    sharing_corrections = forget_editor_topics(connection, edits)
     regrouped = duplicates.forget(connection, reworded | moved)
     search_index.remove(connection, edits)
-    forget_editor_topics(connection, edits)
     # A model's labels stay until the next `label` replaces them, unless they were for quite another text.
     outdated = [id_ for id_, item in edits.items() if not _same_story(old[id_], item.article)]
     theirs = among(connection, article_topics.c.article_id, outdated)
@@ -97,6 +98,7 @@ def revise_articles(
     connection.execute(update(articles).where(articles.c.id == bindparam("edited")), rows)
     duplicates.regroup(connection, regrouped)
     write_editor_topics(connection, {id_: item.article for id_, item in edits.items()})
+    update_topics(connection, {*regrouped, *sharing_corrections}.difference(edits))
     _index(connection, edits)
 
 
@@ -109,6 +111,7 @@ def delete_articles(connection: Connection, ids: Collection[int]) -> None:
     connection.execute(delete(article_versions).where(among(connection, article_versions.c.article_id, ids)))
     connection.execute(delete(articles).where(among(connection, articles.c.id, ids)))
     duplicates.regroup(connection, copies)
+    update_topics(connection, copies)
 
 
 def hold_versions(connection: Connection, held: Mapping[int, Article]) -> None:
@@ -162,12 +165,3 @@ def _row(item: Prepared, revision: int) -> dict[str, Any]:
 def _index(connection: Connection, stored: Mapping[int, Prepared]) -> None:
     languages = (item.article.language for item in stored.values())
     search_index.add(connection, {id_: item.terms for id_, item in stored.items()}, languages)
-
-
-def forget_editor_topics(connection: Connection, ids: Collection[int]) -> None:
-    theirs = among(connection, article_topics.c.article_id, ids)
-    connection.execute(delete(article_topics).where(theirs, article_topics.c.origin + "" == EDITOR))
-
-
-def remove_labels(connection: Connection, ids: Collection[int]) -> None:
-    connection.execute(delete(article_topics).where(among(connection, article_topics.c.article_id, ids)))

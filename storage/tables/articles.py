@@ -24,7 +24,6 @@ sources = Table(
     "sources",
     metadata,
     Column("name", Text, primary_key=True),
-    Column("has_keywords", Boolean, nullable=False),
 )
 
 articles = Table(

@@ -132,11 +132,11 @@ def test_an_article_may_arrive_and_be_edited_in_one_batch(store, add):
     assert (column(store, article_versions.c.text), column(store, articles.c.text)) == (["one"], ["two"])
 
 
-def test_sections_are_topics_until_a_source_has_keywords(store, add):
+def test_sections_and_keywords_are_both_kept(store, add):
     add({"text": "a", "section": "sport"})
     assert topics(store) == [(1, "sport", "editor")]
     add({"text": "b", "section": "sport", "keywords": ("hokej",)})
-    assert topics(store) == [(2, "hokej", "editor")]
+    assert topics(store) == [(1, "sport", "editor"), (2, "hokej", "editor"), (2, "sport", "editor")]
 
 
 def test_articles_can_be_prepared_in_another_process(store):
