@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
-from sqlalchemy import Connection, bindparam, delete, select
+from sqlalchemy import Connection, bindparam, delete, exists, select
 
 from rubrika.storage.articles.edits import Change, compare
 from rubrika.storage.articles.identity import Key, Known, find_known, find_predecessors, key_of, rename
 from rubrika.storage.articles.preparation import Prepared, prepare_stored
-from rubrika.storage.articles.record import EXCLUDED, USER, Article
+from rubrika.storage.articles.record import EXCLUDED, Article
 from rubrika.storage.articles.stubs import FEWEST_ADDRESSES, SHORT_WORDS, Sighting, Stub, is_stub
 from rubrika.storage.articles.versions import read_versions
 from rubrika.storage.articles.writing import delete_articles, hold_versions, load_articles, revise_articles
@@ -17,7 +17,7 @@ from rubrika.storage.bulk import among, insert_rows
 from rubrika.storage.queue.bodies import fetch_again
 from rubrika.storage.tables.articles import article_versions
 from rubrika.storage.tables.history import stub_candidates, stubs
-from rubrika.storage.topics.labels import labels_of
+from rubrika.storage.tables.topics import corrections
 
 STUB = "the same text as at other addresses"
 
@@ -212,7 +212,7 @@ class _StubFinder:
                 a for v, a in versions if v.status == "earlier" and not _has(stub, a, edited=True)
             ]:
                 restored[id_] = earlier[-1]
-            elif _has(stub, article) and not labels_of(connection, id_, USER):
+            elif _has(stub, article) and not _is_corrected(connection, id_):
                 deleted.append(id_)
         if restored:
             revise_articles(connection, prepare_stored(restored), "stub")
@@ -250,6 +250,10 @@ def _reverted_texts(connection: Connection, ids: Collection[int]) -> dict[int, l
     for id_, title, text in connection.execute(query) if ids else ():
         found[id_].append((title, text))
     return found
+
+
+def _is_corrected(connection: Connection, article_id: int) -> bool:
+    return connection.scalar(select(exists().where(corrections.c.article_id == article_id))) or False
 
 
 def _has(stub: Stub, article: Article, edited: bool = False) -> bool:
