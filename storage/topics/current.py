@@ -1,22 +1,22 @@
 """Keeping the stored topics in step with the rule, in the transaction that changes what they depend on."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, case, delete, func, insert, literal, select
 
 from rubrika.errors import UsageError
-from rubrika.storage.articles.record import EDITOR
+from rubrika.storage.articles.record import EDITOR, USER
 from rubrika.storage.bulk import among, insert_rows
-from rubrika.storage.tables.articles import articles
+from rubrika.storage.tables.articles import article_topics, articles
 from rubrika.storage.tables.models import borrowings, labellings, models
 from rubrika.storage.tables.topics import assigned_topics, keyword_counts, keyword_totals, label_choices
 from rubrika.storage.topics import keywords
-from rubrika.storage.topics.given import OWN, GivenLabels, given_in_batches, group_members
+from rubrika.storage.topics.given import OWN, GivenLabels, given_in_batches, group_members, of_origin
 from rubrika.storage.topics.model_choice import ModelChoice
-from rubrika.storage.topics.rules import Rules
+from rubrika.storage.topics.rules import BELOW_EDITOR, BELOW_USER, NO_TOPIC, Rules
 from rubrika.storage.topics.shelves import Shelf, article_ids, find_shelves, source_names
 
 _COLUMNS = ("article_id", "scheme", "topic", "origin", "score", "rank", "hidden")
@@ -68,7 +68,7 @@ def store_topics(connection: Connection, batch: Sequence[GivenLabels], *, new: b
         connection.execute(
             delete(assigned_topics).where(among(connection, assigned_topics.c.article_id, ids))
         )
-    rules = Rules(connection, batch)
+    rules = Rules(connection, _label_names(batch))
     schemes = {language: [OWN, *rules.models.schemes(language)] for language in {a.language for a in batch}}
     rows = [
         (article.id, scheme, *assigned)
@@ -81,6 +81,53 @@ def store_topics(connection: Connection, batch: Sequence[GivenLabels], *, new: b
         for assigned in rules.assign(article, scheme)
     ]
     insert_rows(connection, assigned_topics, _COLUMNS, rows)
+
+
+def _label_names(batch: Iterable[GivenLabels]) -> set[str]:
+    names: set[str] = set()
+    for article in batch:
+        names.update(article.keywords, *article.labels.values())
+    return names
+
+
+def store_model_topics(
+    connection: Connection, shelf: Shelf, model: str, labels: Mapping[int, list[str]]
+) -> None:
+    """Has the effect of `update_topics` on articles that a model has just labelled, in a third of the time.
+
+    Where it is the model in force and its labels are topics as they stand, the database copies them.
+    """
+    rules = Rules(connection, names := set().union(*labels.values()))
+    chains = {
+        scheme: rules.labellers(shelf, scheme) for scheme in (OWN, *rules.models.schemes(shelf.language))
+    }
+    places = {scheme: chain for scheme, chain in chains.items() if any(each.model == model for each in chain)}
+    if not places:
+        return
+    firsts = [labellers[0] for labellers in places.values()]
+    plain = rules.plain_labels(firsts[0], names) if all(each.model == model for each in firsts) else set()
+    copied = {id_ for id_, topics in labels.items() if topics and plain.issuperset(topics)}
+    for scheme in places:
+        _copy_model_labels(connection, scheme, model, copied)
+    update_topics(connection, labels.keys() - copied)
+
+
+def _copy_model_labels(connection: Connection, scheme: str, model: str, ids: Collection[int]) -> None:
+    row, label = assigned_topics.c, article_topics.c
+    theirs = among(connection, row.article_id, ids), row.scheme + "" == scheme
+    connection.execute(delete(assigned_topics).where(*theirs, row.origin.not_in([USER, EDITOR])))
+    flag = case({USER: BELOW_USER, EDITOR: BELOW_EDITOR}, value=row.origin, else_=0)
+    outranked = select(func.coalesce(func.sum(flag), 0)).where(
+        row.article_id == label.article_id, row.scheme + "" == scheme, row.rank == 1, row.hidden < NO_TOPIC
+    )
+    rows = select(
+        label.article_id,
+        literal(scheme),
+        *label["topic", "origin", "score", "rank"],
+        outranked.scalar_subquery(),
+    )
+    rows = rows.where(among(connection, label.article_id, ids), of_origin(model))
+    connection.execute(insert(assigned_topics).from_select(_COLUMNS, rows))
 
 
 def update_topics(connection: Connection, ids: Iterable[int]) -> None:

@@ -6,12 +6,12 @@ from typing import NamedTuple, TypeAlias
 from sqlalchemy import Connection, delete, insert, select
 
 from rubrika.storage.articles.counters import last_revision as last_revision
-from rubrika.storage.bulk import among, insert_rows
+from rubrika.storage.bulk import among, insert_rows, integers, prefer_indexes
 from rubrika.storage.tables.articles import article_topics, articles
 from rubrika.storage.tables.models import labellings
 from rubrika.storage.topics.corrections import write_correction as write_correction
-from rubrika.storage.topics.current import store_topics
-from rubrika.storage.topics.given import of_origin, read_given
+from rubrika.storage.topics.current import store_model_topics
+from rubrika.storage.topics.given import of_origin
 from rubrika.storage.topics.shelves import Shelf as Shelf
 from rubrika.storage.topics.shelves import count_articles, headed_text
 from rubrika.storage.topics.shelves import find_article as find_article
@@ -53,28 +53,30 @@ def write_labels(
     Another process may be doing the same work, and may be ahead.
     """
     progress = (labellings.c.model == model) & (labellings.c.source == shelf.source)
-    marks = select(*labellings.c["through_revision", "complete"]).where(progress)
-    through, complete = connection.execute(marks).first() or (0, False)
+    marked = connection.execute(select(*labellings.c["through_revision", "complete"]).where(progress)).first()
+    through, complete = marked or (0, False)
+    prefer_indexes(connection)
     done = sum(revision <= through for revision in batch.revisions)
     new = dict(zip(batch.ids[done:], labels[done:], strict=True))
     # An article may have been removed since the batch was read.
-    if not (given := read_given(connection, new)):
+    if not (
+        ids := integers(connection, [articles.c.id], among(connection, articles.c.id, new))[:, 0].tolist()
+    ):
         return done
+    if marked:
+        theirs = among(connection, article_topics.c.article_id, ids)
+        connection.execute(delete(article_topics).where(theirs, of_origin(model)))
+        connection.execute(delete(labellings).where(progress))
+    rows = [
+        (id_, topic, model, score, rank) for id_ in ids for rank, (topic, score) in enumerate(new[id_], 1)
+    ]
+    insert_rows(connection, article_topics, ("article_id", "topic", "origin", "score", "rank"), rows)
     through = batch.revisions[-1]
     complete = complete or not count_articles(connection, shelf, articles.c.revision > through, most=1)
-    connection.execute(delete(labellings).where(progress))
     connection.execute(
         insert(labellings).values(
             model=model, source=shelf.source, through_revision=through, complete=complete
         )
     )
-    if relabelled := [article.id for article in given if model in article.labels]:
-        theirs = among(connection, article_topics.c.article_id, relabelled)
-        connection.execute(delete(article_topics).where(theirs, of_origin(model)))
-    rows = []
-    for article in given:
-        article.labels[model] = dict(scored := new[article.id])
-        rows += [(article.id, topic, model, score, rank) for rank, (topic, score) in enumerate(scored, 1)]
-    insert_rows(connection, article_topics, ("article_id", "topic", "origin", "score", "rank"), rows)
-    store_topics(connection, given)
+    store_model_topics(connection, shelf, model, {id_: [topic for topic, _ in new[id_]] for id_ in ids})
     return done

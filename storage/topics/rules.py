@@ -55,18 +55,18 @@ class Rules:
     def __init__(
         self,
         connection: Connection,
-        batch: Iterable[GivenLabels] | None = None,
+        names: Collection[str] | None = None,
         *,
         model: tuple[str, Shelf] | None = None,
         min_articles: int | None = None,
     ) -> None:
-        """With a `batch` it reads only what those articles need.
+        """With `names` it reads only what is needed for articles that have no other labels than those.
 
         `model`, a name and the shelf it was trained on, and `min_articles` override the store's settings.
         """
         self._connection, self._model, self._min_articles = connection, model, min_articles
         self.models = ModelChoice(connection)
-        self._names = None if batch is None else _label_names(batch)
+        self._names = names
         self._vocabularies: dict[Shelf, Vocabulary] = {}
         self._labellers: dict[tuple[Shelf, str], list[Labeller]] = {}
 
@@ -91,6 +91,10 @@ class Rules:
                 # This model saw the article and gave it no topic.
                 break
         return found
+
+    def plain_labels(self, labeller: Labeller, names: Iterable[str]) -> set[str]:
+        """Those of a model's labels that are topics as they stand."""
+        return {name for name in names if name in self._models_topics(labeller, {name: 1.0})[0]}
 
     def use(self, shelf: Shelf) -> LabelUse:
         choice = read_choice(self._connection, shelf.source)
@@ -162,10 +166,3 @@ def _ranked(
     for topic, score in others.items():
         found.append(Assigned(topic, origin, score, len(found) + 1, outranked | NO_TOPIC))
     return found
-
-
-def _label_names(batch: Iterable[GivenLabels]) -> Collection[str]:
-    names: set[str] = set()
-    for article in batch:
-        names.update(article.keywords, *article.labels.values())
-    return names
