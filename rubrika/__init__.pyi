@@ -9,8 +9,9 @@ from .api.demo import Demonstrated as Demonstrated
 from .api.demo import demo as demo
 from .api.exporting import Exported as Exported
 from .api.exporting import export as export
-from .api.importing import Imported as Imported
 from .api.importing import import_files as import_files
+from .api.intake import Imported as Imported
+from .api.item_pipeline import StorePipeline as StorePipeline
 from .api.labels.evaluation import Evaluation as Evaluation
 from .api.labels.evaluation import evaluate as evaluate
 from .api.labels.explanation import Explanation as Explanation

@@ -12,7 +12,7 @@ from rubrika.cli.output import reasons, show
 from rubrika.errors import RubrikaError
 
 if TYPE_CHECKING:
-    from rubrika.api.importing import Imported
+    from rubrika.api.intake import Imported
 
 _COLUMNS = {
     "text": "the text",
@@ -42,6 +42,9 @@ _COLUMNS = {
 @click.option("--time-zone", metavar="ZONE", help="The publisher's zone, such as Europe/Prague.")
 @click.option("--encoding", metavar="NAME", help="Encoding of text files.  [default: detected]")
 @click.option("--sheet", metavar="NAME", help="Read only this sheet of a workbook.")
+@click.option(
+    "--update-text", is_flag=True, help="Take a changed text under a stored id; the old is kept as a version."
+)
 @click.option(
     "--only-lang",
     "only_languages",
@@ -87,6 +90,8 @@ def describe(result: "Imported") -> str:
     lines = [f"Imported {result.added:,} new article{'s' * (result.added != 1)}."]
     facts = {
         "already stored": result.unchanged and f"{result.unchanged:,}",
+        "details updated": result.updated and f"{result.updated:,}",
+        "text updated": result.revised and f"{result.revised:,}",
         "copies of others": result.duplicates and f"{result.duplicates:,}",
         "source": reasons(dict(result.sources.most_common(10))) + ", ..." * (len(result.sources) > 10),
         "language": reasons(result.languages),

@@ -41,9 +41,9 @@ def read_batches(paths: list[Path], options: Options, more: Mapping[str, Reader]
             if isinstance(item, Found):
                 characters += len(item.article.text) + len(item.article.title or "")
             if len(batch) == _BATCH_ITEMS or characters > most:
-                yield _filtered(_with_languages(batch, languages), options)
+                yield _filtered(with_languages(batch, languages), options)
                 batch, characters, most = [], 0, min(2 * most, _BATCH_CHARACTERS)
-        yield _filtered(_with_languages(batch, languages), options)
+        yield _filtered(with_languages(batch, languages), options)
 
 
 def _source(path: Path, among_others: bool) -> str:
@@ -60,7 +60,7 @@ def _items(path: Path, source: str, options: Options, more: Mapping[str, Reader]
         yield from visit_files(part, source, partial(read_file, options=options, more=more))
 
 
-def _with_languages(batch: list[Item], languages: Languages) -> list[Item]:
+def with_languages(batch: list[Item], languages: Languages) -> list[Item]:
     open_ = {
         n: item
         for n, item in enumerate(batch)

@@ -24,7 +24,13 @@ def is_missing(value: Any) -> bool:
     return is_empty(value) or isinstance(value, bool)
 
 
+def single(value: Any) -> Any:
+    """Scrapy's item loaders, and the files that they fill, put every value in a list."""
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
+
+
 def as_text(value: Any, field: str) -> str:
+    value = single(value)
     if isinstance(value, str):
         return value
     if isinstance(value, list) and field == "text" and all(isinstance(part, str) for part in value):

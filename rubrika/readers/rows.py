@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 
 from xxhash import xxh3_64_hexdigest
 
-from rubrika.readers.cells import as_labels, as_text, is_empty, is_missing
+from rubrika.readers.cells import as_labels, as_text, is_empty, is_missing, single
 from rubrika.readers.columns import find_columns, no_text
 from rubrika.readers.exported import EXPORTED, as_exported
 from rubrika.readers.published import Ambiguous, DateColumn
@@ -25,7 +25,7 @@ _WHOLE = re.compile(r"^(\d+)\.0$")  # pandas writes the id 17 as 17.0
 
 
 def articles_from(rows: Rows, file: File, options: Options) -> Iterator[Item]:
-    fields = _Fields(rows, file, options)
+    fields = RowReader(rows, file, options)
     textless: list[BadRow] | None = []
     for row in rows():
         if isinstance(row, BadRow):
@@ -68,26 +68,27 @@ def _with_lead(lead: str | None, text: str) -> str:
     return text if " ".join(fold(lead).split()) in opening else f"{lead.strip()}\n{text}"
 
 
-class _Fields:
-    def __init__(self, rows: Rows, file: File, options: Options) -> None:
-        self.file, self.options = file, options
+class RowReader:
+    """Makes an article of any one of the rows. The others tell the order of its day and month."""
+
+    def __init__(self, rows: Rows, file: File, options: Options, id_fields: Sequence[str] = ("id",)) -> None:
+        self.file, self.options, self.id_fields = file, options, id_fields
         self.columns = lru_cache(64)(lambda names: find_columns(names, options.columns))
-        self.dates = DateColumn(
-            options, lambda: (self._first(r, "date") for r in rows() if isinstance(r, Row))
-        )
+        self.dates = DateColumn(options, lambda: (self.written_date(r) for r in rows() if isinstance(r, Row)))
 
     def found(self, row: Row) -> Found:
         text, title = self._text(row, "text"), self._text(row, "title")
         if text is None:
             raise Unreadable("no text")
-        written = self._first(row, "date")
+        written = self.written_date(row)
         day, instant = (None, None) if written is None else self.dates.read(written)
         if instant and not is_missing(local_day := row.values.get("published_on")):
             day = self.dates.read(local_day)[0]
         section, keywords = self._topics(row)
+        id_ = next(filter(None, (self._name(row, field) for field in self.id_fields)), "")
         article = Article(
             source=self.file.source,
-            external_id=_WHOLE.sub(r"\1", self._name(row, "id") or "") or content_id(title, text),
+            external_id=_WHOLE.sub(r"\1", id_) or content_id(title, text),
             text=_with_lead(self._text(row, "lead"), text),
             title=title,
             url=self._name(row, "url"),
@@ -101,6 +102,9 @@ class _Fields:
             article, self.file.name, row.line, lost_date=None if day or not written else str(written)
         )
         return as_exported(found, row.values, self.options) if row.values.keys() >= EXPORTED else found
+
+    def written_date(self, row: Row) -> Any:
+        return single(self._first(row, "date"))
 
     def _topics(self, row: Row) -> tuple[str | None, tuple[str, ...]]:
         """Section and keywords. A category stands in for the keywords, else for the section."""

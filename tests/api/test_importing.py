@@ -168,3 +168,18 @@ def test_the_corpora_as_they_are_distributed(sqlite_db, shared_data):
     assert {row.topic for row in topics if row.source == "khaleej-2004"} == {"Economy", "Sports"}
     assert {row.topic for row in topics if row.external_id == "00001"} == {"zak", "pol", "pod"}
     assert {row.published_on for row in rows if row.external_id == "002531ee"} == {date(2016, 6, 7)}
+
+
+def test_a_corrected_file_updates_labels_and_dates_and_on_request_the_text(db, tmp_path, cli):
+    rows = [{"id": n, "text": f"Na řece číslo {n} stojí nový most.", "labels": ["stavby"]} for n in (1, 2)]
+    rubrika.import_files(save(tmp_path / "a.jsonl", *rows), db=db)
+    rows[0] |= {"labels": ["doprava"], "date": "2021-03-13"}
+    rows[1] |= {"text": "Na řece číslo 2 stojí starý most."}
+    done = cli("import", save(tmp_path / "a.jsonl", *rows), "--db", db, status=1)
+    assert "details updated:  1" in done.stdout and "--update-text" in done.stderr
+    [first] = rubrika.articles(ids=1, db=db)
+    assert ([label.topic for label in first.topics], str(first.published_on)) == (["doprava"], "2021-03-13")
+
+    result = rubrika.import_files(tmp_path / "a.jsonl", update_text=True, db=db)
+    assert (result.unchanged, result.revised) == (1, 1)
+    assert rubrika.articles(ids=2, db=db)[0].text == rows[1]["text"]
