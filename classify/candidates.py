@@ -1,13 +1,15 @@
 """A classifier's raw scores, each article's few candidate topics, and the features that calibrate them."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from rubrika.classify.methods import Scorer
+from rubrika.classify.methods.weights import Weights
 from rubrika.text.words import Tokens
 
 FEATURES = ("gap", "z gap", "z", "score", "rank", "topic size", "length", "mixed", "mixed gap", "mention")
@@ -15,6 +17,8 @@ FEATURES = ("gap", "z gap", "z", "score", "rank", "topic size", "length", "mixed
 the topic's score as predicted from those of the largest topics."""
 _MENTION_WEIGHT = 0.3
 _ARTICLES_AT_ONCE = 500
+# A lone topic with this much evidence from seed words gets a share of one half.
+_EVEN_ODDS = 0.58
 
 
 class Scored(NamedTuple):
@@ -43,19 +47,54 @@ class HeldOut(NamedTuple):
             yield HeldOut(Scored(scores[rows], lengths[rows], mentions[rows]), self.truth[rows], self.sizes)
 
 
-def name_terms(names: Tokens, width: int) -> csr_array:
-    """For each column and topic, the column's share of the topic's name. A term's column is its number."""
-    lengths = np.diff(names.starts)
-    shares = np.repeat(1 / np.maximum(1, lengths), lengths).astype(np.float32)
-    return csr_array((shares, names.ids, names.starts.astype(np.int32)), (len(lengths), width)).T.tocsr()
+class TopicNames:
+    """Finds the words of topics' names in articles."""
+
+    def __init__(self, shares: csr_array) -> None:
+        self._shares = shares
+        """For each column and topic, the column's share of the topic's name."""
+
+    @classmethod
+    def of(cls, names: Tokens, width: int) -> Self:
+        """A term's column is its number."""
+        lengths = np.diff(names.starts)
+        shares = np.repeat(1 / np.maximum(1, lengths), lengths).astype(np.float32)
+        by_topic = csr_array((shares, names.ids, names.starts.astype(np.int32)), (len(lengths), width))
+        return cls(by_topic.T.tocsr())
+
+    def mentions(self, articles: csr_array) -> csr_array:
+        """The share of the name that is present, times the root of its mean weight."""
+        terms = np.flatnonzero(np.diff(self._shares.indptr))
+        found, shares = articles[:, terms], self._shares[terms]
+        return (found.sign() @ shares) * (found @ shares).minimum(1).sqrt()
 
 
-def score(scorer: Scorer, names: csr_array, articles: csr_array) -> Scored:
-    """A mention is the share of the name that is present, times the root of its mean weight."""
-    terms = np.flatnonzero(np.diff(names.indptr))
-    found, shares = articles[:, terms], names[terms]
-    mentions = (found.sign() @ shares) * (found @ shares).minimum(1).sqrt()
-    return Scored(scorer.scores(articles), np.diff(articles.indptr), mentions)
+@dataclass(frozen=True)
+class SeedWords(Weights):
+    """Finds a scheme's seed words in articles. They stand in for its topics' names."""
+
+    @classmethod
+    def scaled(cls, weights: csr_array, articles: csr_array) -> Self:
+        """So that the median article has evidence of 1 for its best topic."""
+        best = (articles @ weights).max(axis=1).data
+        values = (weights.data / (np.median(best[best > 0]) if best.any() else 1)).astype(np.float32)
+        bias = np.zeros(weights.shape[1], np.float32)
+        return cls(weights.indptr.astype(np.int32), weights.indices.astype(np.uint16), values, bias)
+
+    def mentions(self, articles: csr_array) -> csr_array:
+        return csr_array(shares(self.scores(articles)))
+
+
+def shares(evidence: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Rows that sum to under 1: the less evidence, the more is left for no topic."""
+    squares = evidence**2
+    return squares / (squares.sum(axis=1, keepdims=True) + _EVEN_ODDS**2)
+
+
+def score(scorer: Scorer, words: TopicNames | SeedWords | None, articles: csr_array) -> Scored:
+    scores = scorer.scores(articles)
+    mentions = words.mentions(articles) if words else csr_array(scores.shape, dtype=np.float32)
+    return Scored(scores, np.diff(articles.indptr), mentions)
 
 
 class Candidates(NamedTuple):

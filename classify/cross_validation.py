@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from rubrika.classify.calibration import Calibration
-from rubrika.classify.candidates import HeldOut, score
+from rubrika.classify.candidates import HeldOut, SeedWords, TopicNames, score
 from rubrika.classify.features import Features
 from rubrika.classify.methods import Method
 from rubrika.classify.methods.linear import Linear
@@ -28,8 +28,16 @@ class Examples(NamedTuple):
     articles: csr_array
     truth: csr_array
     """A row for each article, with ones for its topics."""
-    names: csr_array
-    """The topics' names, from `name_terms`."""
+    words: TopicNames | SeedWords | None
+    targets: csr_array | None = None
+    """If given, the classifier learns these in place of `truth`, which then serves calibration alone."""
+
+    def members(self, without: Any = ()) -> csr_array:
+        """A row for each topic, with ones for the articles to learn it from."""
+        kept = (self.truth if self.targets is None else self.targets).copy()
+        kept.data[np.isin(np.arange(kept.shape[0]), without).repeat(np.diff(kept.indptr))] = 0
+        kept.eliminate_zeros()
+        return kept.T.tocsr()
 
 
 def folds(groups: NDArray[np.intp], topics: int, cells: int) -> list[NDArray[np.intp]]:
@@ -44,11 +52,8 @@ def folds(groups: NDArray[np.intp], topics: int, cells: int) -> list[NDArray[np.
 
 def hold_out(method: Method, examples: Examples, rows: Any) -> HeldOut:
     """Train without the rows, and score them as if they were new."""
-    features, articles, truth, names = examples
-    others = truth.copy()
-    others.data[np.isin(np.arange(truth.shape[0]), rows).repeat(np.diff(truth.indptr))] = 0
-    others.eliminate_zeros()
-    members = others.T.tocsr()
+    features, articles, truth, words, _ = examples
+    members = examples.members(without=rows)
     scorer = method.fit(articles, members)
     new = articles[rows]
     new.data *= features.known_without(new)[new.indices]
@@ -58,15 +63,15 @@ def hold_out(method: Method, examples: Examples, rows: Any) -> HeldOut:
         new.data /= np.sqrt(np.add.reduceat(new.data**2, new.indptr[:-1][lengths > 0])).repeat(
             lengths[lengths > 0]
         )
-    sizes = np.diff(members.indptr) * (truth.nnz / max(1, members.nnz))
-    return HeldOut(score(scorer, names, new), truth[rows], sizes)
+    sizes = np.diff(members.indptr) * (examples.members().nnz / max(1, members.nnz))
+    return HeldOut(score(scorer, words, new), truth[rows], sizes)
 
 
 def baseline_scores(examples: Examples, folds: list[Any]) -> tuple[Any, Any]:
     """The largest topics, as many as train in one go, and the baseline's held-out scores on them."""
     truth = examples.truth
     topics = np.argsort(-np.bincount(truth.indices), kind="stable")[:LANES]
-    largest = examples._replace(truth=truth[:, topics], names=examples.names[:, topics])
+    largest = examples._replace(truth=truth[:, topics], words=None)
     baseline = Linear(cost=truth.nnz / np.count_nonzero(np.diff(truth.indptr)), passes=3, bayes=0)
     return topics, np.vstack([hold_out(baseline, largest, rows).scored.scores for rows in folds])
 

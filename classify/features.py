@@ -1,7 +1,9 @@
 """Articles as rows of a sparse matrix: their terms, their opening terms, and pairs of neighbours."""
 
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -88,6 +90,17 @@ class Features:
     @cached_property
     def _idf(self) -> NDArray[np.float32]:
         return (1 + np.log((1 + self.total) / (1 + self.articles))).astype(np.float32)
+
+
+def incidence(rows: Sequence[Iterable[Hashable]], columns: Iterable[Hashable]) -> csr_array:
+    """A row of ones for the columns that each row names."""
+    numbers = {name: number for number, name in enumerate(columns)}
+    own = [sorted({numbers[name] for name in row}) for row in rows]
+    indices, starts = (
+        np.fromiter(chain.from_iterable(own), np.int32),
+        np.cumsum([0, *map(len, own)], dtype=np.int32),
+    )
+    return csr_array((np.ones(len(indices), np.float32), indices, starts), (len(rows), len(numbers)))
 
 
 def _counts(tokens: Tokens, recipe: Recipe, terms: int, keys: int, articles: Any) -> tuple[Any, Any, Any]:

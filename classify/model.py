@@ -10,7 +10,7 @@ import numpy as np
 
 from rubrika.classify import model_file
 from rubrika.classify.calibration import Calibration, choose
-from rubrika.classify.candidates import name_terms, score
+from rubrika.classify.candidates import SeedWords, TopicNames, score
 from rubrika.classify.cross_validation import Examples
 from rubrika.classify.features import Features, Recipe
 from rubrika.classify.methods import Scorer, method_named
@@ -41,6 +41,8 @@ class Model:
     features: Features
     scorer: Scorer
     calibration: Calibration
+    seeds: SeedWords | None = None
+    """A scheme's. Its scorer may have one class more than `topics`, for articles that fit none."""
 
     def predict(self, texts: Texts) -> list[Labels]:
         """Each text's chosen topics, best first; none for a text with no known word."""
@@ -81,6 +83,7 @@ class Model:
                 "scorer": _fields(self.scorer),
                 "calibration": _fields(self.calibration),
             }
+            | ({"seeds": _fields(self.seeds)} if self.seeds else {})
         )
 
     @classmethod
@@ -93,14 +96,15 @@ class Model:
             features=Features(Recipe(**features.pop("recipe")), **features),
             scorer=method_named(model["method"]).learnt(**parts["scorer"]),
             calibration=Calibration(**parts["calibration"]),
+            seeds=SeedWords(**parts["seeds"]) if "seeds" in parts else None,
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model.from_bytes, (self.to_bytes(),)
 
     @cached_property
-    def _names(self) -> Any:
-        return name_terms(self.vocabulary.tokens(self.topics), len(self.features.kept))
+    def _words(self) -> TopicNames | SeedWords:
+        return self.seeds or TopicNames.of(self.vocabulary.tokens(self.topics), len(self.features.kept))
 
     def _labels(self, texts: Texts, k: int | None) -> list[Labels]:
         if isinstance(texts, str | bytes):
@@ -111,12 +115,13 @@ class Model:
         ]
 
     def _batch(self, texts: Texts, k: int | None) -> Iterator[Labels]:
-        scored = score(self.scorer, self._names, self.features.matrix(self.vocabulary.tokens(texts)))
+        scored = score(self.scorer, self._words, self.features.matrix(self.vocabulary.tokens(texts)))
         topics, probabilities = self.calibration.rank(scored)
+        real = topics < len(self.topics)
         if k is None:
-            chosen = choose(probabilities, float(self.calibration.threshold))
+            chosen = choose(probabilities, float(self.calibration.threshold)) & real[:, :1] & real
         else:
-            chosen = np.tile(np.arange(topics.shape[1]) < k, (len(texts), 1))
+            chosen = real & (real.cumsum(axis=1) <= k)
         # Without a known word, or with the same score for every topic, any answer would be a guess.
         chosen[(scored.lengths == 0) | (np.ptp(scored.scores, axis=1) == 0)] = False
         names = [self.topics[topic] for topic in topics[chosen].tolist()]
@@ -145,7 +150,7 @@ def train(
     features, articles = Features.learn(tokens, len(vocabulary.terms), chosen.recipe)
     del tokens
     names, truth = label_matrix(topics, names, np.diff(articles.indptr) > 0)
-    examples = Examples(features, articles, truth, name_terms(vocabulary.tokens(names), articles.shape[1]))
+    examples = Examples(features, articles, truth, TopicNames.of(vocabulary.tokens(names), articles.shape[1]))
     scorer, calibration, quality = learn(method, chosen, examples, groups)
     quality["topics_left_out"] = left_out
     return Model(names, language, method, _fields(chosen), quality, vocabulary, features, scorer, calibration)

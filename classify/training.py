@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 
 from rubrika.classify.calibration import Calibration
 from rubrika.classify.cross_validation import BASELINE, Examples, baseline_scores, compare, folds, hold_out
+from rubrika.classify.features import incidence
 from rubrika.classify.methods import Method, Scorer
 from rubrika.errors import RubrikaError
 from rubrika.workers import in_threads
@@ -47,18 +48,19 @@ def topics_to_learn(topics: Sequence[Sequence[str]]) -> tuple[list[str], int]:
 
 
 def learn(
-    name: str, method: Method, examples: Examples, groups: Sequence[Hashable] | None
+    name: str | None, method: Method, examples: Examples, groups: Sequence[Hashable] | None
 ) -> tuple[Scorer, Calibration, dict[str, Any]]:
-    features, articles, truth, _ = examples
+    """The method is compared with the baseline under its `name`, unless that is None."""
+    features, articles, truth, *_ = examples
     usable = np.flatnonzero(np.diff(truth.indptr))
     copies = _numbered([groups[row] for row in usable.tolist()] if groups is not None else usable.tolist())
     _require_enough(truth, len(set(copies.tolist())))
-    members = truth.T.tocsr()
+    members = examples.members()
     held_rows = [usable[rows] for rows in folds(copies, truth.shape[1], articles.nnz)]
     jobs: list[Callable[[], Any]] = [partial(hold_out, method, examples, rows) for rows in held_rows]
     jobs.append(partial(method.fit, articles, members))
     # The baseline needs rows of length 1.
-    if name != BASELINE and features.recipe.tfidf:
+    if name and name != BASELINE and features.recipe.tfidf:
         jobs.append(partial(baseline_scores, examples, held_rows))
     results = in_threads(call, jobs)
     held = [next(results) for _ in held_rows]
@@ -71,7 +73,7 @@ def learn(
     }
     scorer, *baselines = results
     for baseline in baselines:
-        quality |= compare(name, held, calibration, *baseline)
+        quality |= compare(str(name), held, calibration, *baseline)
     return scorer, calibration, quality
 
 
@@ -79,18 +81,14 @@ def label_matrix(
     topics: Sequence[Sequence[str]], names: list[str], has_words: Any
 ) -> tuple[list[str], csr_array]:
     """The topics that some article with words has, and a row of ones for each such article."""
-    numbers = {name: number for number, name in enumerate(names)}
+    learnt = set(names)
     rows = [
-        sorted({numbers[name] for name in own if name in numbers}) if usable else []
+        learnt.intersection(own) if usable else ()
         for own, usable in zip(topics, has_words.tolist(), strict=True)
     ]
-    used, indices = np.unique(np.fromiter(chain.from_iterable(rows), np.int32), return_inverse=True)
-    parts = (
-        np.ones(len(indices), np.float32),
-        indices.astype(np.int32),
-        np.cumsum([0, *map(len, rows)], dtype=np.int32),
-    )
-    return [names[number] for number in used], csr_array(parts, (len(rows), len(used)))
+    used = set(chain.from_iterable(rows))
+    names = [name for name in names if name in used]
+    return names, incidence(rows, names)
 
 
 def _numbered(groups: Sequence[Hashable]) -> Any:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from rubrika.classify.keywords.similarity import KeywordSpace, Numbers, incidence
+from rubrika.classify.features import incidence
+from rubrika.classify.keywords.similarity import KeywordSpace, Numbers
 from rubrika.classify.keywords.variants import merge_variants, with_variants
 
 MIN_ARTICLES = 10
@@ -42,7 +43,7 @@ def cluster_keywords(
     if not counts:
         return spelt
     names = sorted(counts, key=lambda name: (-counts[name], name))
-    carriers = incidence(merged, {name: n for n, name in enumerate(names)}).T.tocsr()
+    carriers = incidence(merged, names).T.tocsr()
     space = KeywordSpace(names, carriers, texts, language)
     sizes = np.array([counts[name] for name in names])
     pinned = np.isin(names, list(fixed.values()))

@@ -1,14 +1,14 @@
 """How closely keywords are related, going by their articles and their names."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from rubrika.classify.features import Features, Recipe
+from rubrika.classify.features import Features, Recipe, incidence
 from rubrika.classify.latent import Vectors, latent_vectors, unit
 from rubrika.classify.vocabulary import Vocabulary
 from rubrika.text.folding import fold_each
@@ -78,19 +78,10 @@ class KeywordSpace:
 
     def name_overlap(self, keywords: Numbers, heads: Numbers) -> NDArray[np.bool_]:
         """Where one name has all the words of the other."""
-        columns: dict[str, int] = {}
-        for keyword in [*keywords, *heads]:
-            for stem in self.stems[keyword]:
-                columns.setdefault(stem, len(columns))
+        columns = {stem for keyword in [*keywords, *heads] for stem in self.stems[keyword]}
         ours, theirs = (incidence([self.stems[n] for n in side], columns) for side in (keywords, heads))
         shorter = np.minimum(ours.sum(axis=1)[:, None], theirs.sum(axis=1))
         return (ours @ theirs.T).toarray() >= shorter.clip(1)
-
-
-def incidence(rows: Sequence[frozenset[str] | Sequence[str]], columns: dict[str, int]) -> csr_array:
-    indices = np.array([columns[name] for row in rows for name in row], np.int32)
-    starts = np.cumsum([0, *map(len, rows)])
-    return csr_array((np.ones(len(indices), np.float32), indices, starts), (len(rows), len(columns)))
 
 
 def _mentions(names: csr_array, lengths: NDArray[np.int64], weights: csr_array) -> csr_array:

@@ -1,0 +1,130 @@
+"""Label propagation: each article's topics from its own seed words and those of its nearest neighbours.
+
+Seed words alone are right for about four articles in five. Their mistakes are scattered, so neighbours
+outvote them. Unlike self-training, this never feeds a guess back in as a fact, so small topics do not swell.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from rubrika.classify.candidates import shares
+from rubrika.classify.features import Features, Recipe
+from rubrika.classify.latent import Vectors, latent_vectors, unit
+from rubrika.classify.schemes.seeds import SeedCounts
+from rubrika.text.words import Tokens
+
+Table = NDArray[np.float32]
+"""A row for each article and a column for each topic."""
+
+_DIMENSIONS = 150
+_NEIGHBOURS = 15
+# Neighbours are sought among at most this many articles, so time grows only linearly past it.
+_SAMPLE = 12_000
+_NEIGHBOURS_WEIGHT, _STEPS = 0.75, 6
+# A form that merely shares a seed's stem starts at this weight. A literal one starts at 1 and stays above
+# _LITERAL_FLOOR. The starting weight counts as much as _PRIOR_ARTICLES articles.
+_STEM_PRIOR, _LITERAL_FLOOR, _PRIOR_ARTICLES = 0.5, 0.25, 5
+# A form has full weight if its kappa is this share of the mean of its topic's forms, and at least so high.
+_GOOD_SHARE, _GOOD_KAPPA = 0.7, 0.2
+# Seeds of a topic that the store lacks turn up here and there. Their weak support must not pass for typical.
+_MIN_TYPICAL = 0.3
+
+
+class Support(NamedTuple):
+    topics: Table
+    """How strongly each article points to each topic, from 0 to 1."""
+    fit: NDArray[Any]
+    """About 1 for an article that is typical of some topic, and near 0 for one that fits none."""
+
+
+class Neighbours:
+    """The nearest-neighbour graph of the articles."""
+
+    def __init__(self, tokens: Tokens, terms: int) -> None:
+        features, weights = Features.learn(tokens, terms, Recipe(tfidf=True, opening=60))
+        # An opening term adds to the term itself.
+        columns = np.arange(len(features.kept)), features.kept % terms
+        weights = weights @ csr_array((np.where(features.kept < terms, 1, 0.7).astype(np.float32), columns))
+        count = weights.shape[0]
+        sample = np.sort(np.random.default_rng(0).permutation(count)[:_SAMPLE])
+        self.vectors = latent_vectors(weights, sample, _DIMENSIONS)
+        graph = _nearest(self.vectors, sample, int(np.clip(np.sqrt(count) / 3, 1, _NEIGHBOURS)))
+        graph += graph.T
+        self._graph = csr_array(graph / graph.sum(axis=1).clip(1e-9)[:, None], dtype=np.float32)
+
+    def propagate(self, own: Table) -> tuple[Table, Table]:
+        """Each article's own shares mixed with its neighbours', and its neighbours' alone."""
+        mixed = own
+        for _ in range(_STEPS):
+            around = self._graph @ mixed
+            mixed = (1 - _NEIGHBOURS_WEIGHT) * own + _NEIGHBOURS_WEIGHT * around
+        return mixed, around
+
+
+def support_from_text(found: SeedCounts, weights: Any, neighbours: Neighbours, known: csr_array) -> Support:
+    """`known` has ones for the topics of the articles that are examples or were corrected."""
+    evidence = _seed_evidence(found, weights, known.shape[1])
+    if known.nnz:
+        evidence += _example_evidence(known, neighbours)
+    own = shares(evidence)
+    told = np.flatnonzero(np.diff(known.indptr))
+    own[told] = known[told].toarray() / np.diff(known.indptr)[told, None]
+    support, _ = neighbours.propagate(own)
+    typical = (own * support).sum(axis=0) / own.sum(axis=0).clip(1e-9)
+    return Support(support, (support / typical.clip(_MIN_TYPICAL)).sum(axis=1))
+
+
+def _seed_evidence(found: SeedCounts, weights: Any, topics: int) -> Table:
+    """The sum, over a topic's seeds, of (1 + log count) × √idf, with each form counted by its weight."""
+    forms, seeds = len(weights), len(found.topics)
+    counts = found.counts @ csr_array((weights, (np.arange(forms), found.seeds)), (forms, seeds))
+    idf = np.log((counts.shape[0] + 2) / (counts.minimum(1).sum(axis=0) + 1))
+    counts.data = np.minimum(counts.data, 1 + np.log(counts.data.clip(1)))
+    by_topic = csr_array((np.sqrt(idf), (np.arange(seeds), found.topics)), (seeds, topics))
+    evidence = (counts @ by_topic).astype(np.float32).toarray()
+    best = evidence.max(axis=1)
+    return evidence / np.median(best[best > 0]) if best.any() else evidence
+
+
+def form_weights(found: SeedCounts, neighbours: Neighbours, topics: int) -> NDArray[np.float64]:
+    """From 0 to 1, by how far above chance (kappa) a form's articles have neighbours of its topic."""
+    prior = np.where(found.literal, 1, _STEM_PRIOR)
+    _, around = neighbours.propagate(shares(_seed_evidence(found, prior, topics)))
+    topic, (rows, forms) = found.topics[found.seeds], found.counts.nonzero()
+    articles = np.bincount(forms, minlength=len(prior))
+    chance = around.mean(axis=0)[topic]
+    kappa = (np.bincount(forms, around[rows, topic[forms]], len(prior)) / articles.clip(1) - chance) / (
+        1 - chance
+    )
+    votes = np.sqrt(articles) * prior
+    usual = np.bincount(topic, kappa * votes, topics)[topic] / np.bincount(topic, votes, topics)[topic].clip(
+        1e-9
+    )
+    measured = (kappa / np.maximum(_GOOD_SHARE * usual, _GOOD_KAPPA)).clip(0, 1)
+    weights = (measured * articles + prior * _PRIOR_ARTICLES) / (articles + _PRIOR_ARTICLES)
+    return np.maximum(weights, _LITERAL_FLOOR * found.literal)
+
+
+def _example_evidence(examples: csr_array, neighbours: Neighbours) -> Table:
+    """How unusually close each article is to a topic's examples. `examples` marks articles' known topics."""
+    cosines = neighbours.vectors @ unit(examples.T @ neighbours.vectors).T
+    z_scores = (cosines - np.median(cosines, axis=0)) / cosines.std(axis=0).clip(1e-6)
+    return (z_scores - 1).clip(0, 4) / 2
+
+
+def _nearest(vectors: Vectors, sample: NDArray[np.intp], count: int) -> csr_array:
+    """For each article its nearest in the sample, weighted by the squared cosine."""
+    columns, weights = [], []
+    known = vectors[sample].T
+    for first in range(0, len(vectors), 500):
+        cosines = vectors[first : first + 500] @ known
+        itself = np.flatnonzero((sample >= first) & (sample < first + 500))
+        cosines[sample[itself] - first, itself] = -1
+        nearest = np.argpartition(cosines, -count, axis=1)[:, -count:]
+        columns.append(sample[nearest].ravel())
+        weights.append(np.take_along_axis(cosines, nearest, axis=1).ravel().clip(0) ** 2)
+    parts = np.concatenate(weights), np.concatenate(columns), np.arange(len(vectors) + 1) * count
+    return csr_array(parts, (len(vectors), len(vectors)))
