@@ -32,7 +32,9 @@ __all__ = [
 _MOST_ROWS = 2**31
 
 
-class _OtherFilters(TypedDict, total=False):
+class ArticleFilters(TypedDict, total=False):
+    """Every filter but `topics`."""
+
     sources: Sequence[str]
     languages: Sequence[str]
     since: date | None
@@ -42,7 +44,7 @@ class _OtherFilters(TypedDict, total=False):
     scheme: str | None
 
 
-class Filters(_OtherFilters, total=False):
+class Filters(ArticleFilters, total=False):
     """The fields of `rubrika.storage.articles.selection.Selection`."""
 
     topics: Sequence[str]
@@ -106,7 +108,7 @@ def stats(*, db: Location = None, **filters: Unpack[Filters]) -> Stats:
 
 
 def topic_months(
-    topics: Sequence[str] = (), *, db: Location = None, **filters: Unpack[_OtherFilters]
+    topics: Sequence[str] = (), *, db: Location = None, **filters: Unpack[ArticleFilters]
 ) -> Rows[TopicMonth]:
     """Each current topic's size in each month."""
     selection = Selection(topics=topics, **filters)

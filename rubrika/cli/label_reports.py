@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from rubrika.api.labels.evaluation import Evaluation
     from rubrika.api.labels.explanation import Explanation
     from rubrika.api.labels.labelling import Labelled
-    from rubrika.api.labels.review import Corrected, Uncertain
+    from rubrika.api.labels.review import Corrected, Correction, Uncertain
+    from rubrika.api.labels.stored_models import SourceModel
     from rubrika.api.labels.topic_sizes import KeywordGroup, SourceLabels, Topics, TopicSize
     from rubrika.api.labels.training import Trained
     from rubrika.storage.topics.model_store import StoredModel
@@ -113,7 +114,12 @@ def evaluation(result: Evaluation, limit: int) -> str:
             for row in zip(*(each.topics[:limit] for each in result.methods), strict=True)
         ],
     )
-    parts = [f"{_shelf(result)}: {result.description}", overall, by_topic + _more(len(best.topics) - limit)]
+    parts = [
+        f"{_shelf(result)}: {result.description}",
+        overall,
+        result.verdict,
+        by_topic + _more(len(best.topics) - limit),
+    ]
     if best.confusions:
         rows = [[c.expected, c.chosen, f"{c.articles:,}"] for c in best.confusions[:10]]
         parts.append(_figures(["missed topic", f"{best.method} chose instead", "articles"], rows, texts=2))
@@ -195,7 +201,26 @@ def uncertain(articles: list[Uncertain]) -> str:
     )
 
 
-def models(stored: list[StoredModel]) -> str:
+def corrections(made: list[Correction]) -> str:
+    rows = [
+        (
+            each.article_id,
+            f"{each.corrected_at:%Y-%m-%d %H:%M}" if each.corrected_at else "",
+            ", ".join(each.topics) + ("" if each.in_force else " (a copy was corrected later)"),
+            each.scheme or "",
+            each.source,
+            each.title or "",
+        )
+        for each in made
+    ]
+    return (
+        table(("id", "made (UTC)", "topics", "scheme", "source", "title"), rows)
+        if rows
+        else "No corrections."
+    )
+
+
+def models(stored: list[StoredModel], sources: list[SourceModel]) -> str:
     rows = [
         [
             *(model.name, _shelf(model), model.method, f"{model.trained_at:%Y-%m-%d %H:%M}"),
@@ -205,4 +230,13 @@ def models(stored: list[StoredModel]) -> str:
         for model in stored
     ]
     headers = ["model", "source", "method", "trained (UTC)", "articles", "topics", "micro F1", "macro F1"]
-    return _figures(headers, rows, texts=4) if rows else "No models; make one with `rubrika train`."
+    if not rows:
+        return "No models; make one with `rubrika train`."
+    notes = [
+        f"{shelf_name(each.source, each.language)} "
+        + (f"is labelled by {each.model}" if each.model else "has no model")
+        + (f": {each.reason}." if each.reason else ".")
+        for each in sources
+        if each.borrowed or not each.model
+    ]
+    return "\n\n".join(filter(None, (_figures(headers, rows, texts=4), "\n".join(notes))))

@@ -93,9 +93,10 @@ def label(**values: Any) -> None:
 
 @command()
 @click.option("--model", required=True, metavar="MODEL", help="As `rubrika models` names it.")
-@click.argument("file", metavar="FILE|-", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
-def predict(file: str, model: str, db: str | None) -> None:
-    """Print topics for JSON Lines with `id`, `text` and `title`, from a file or standard input."""
+@click.option("--lines", is_flag=True, help="Take each line of a plain text as a text of its own.")
+@click.argument("file", metavar="FILE|-", type=click.Path(exists=True, allow_dash=True))
+def predict(file: str, model: str, lines: bool, db: str | None) -> None:
+    """Print topics for plain text, JSON Lines or any file that `import` reads; - is standard input."""
     import msgspec
 
     from rubrika.api.labels.prediction import BadLine, predict_in_batches
@@ -111,7 +112,7 @@ def predict(file: str, model: str, db: str | None) -> None:
             )
 
     encoder = msgspec.json.Encoder()
-    for predictions in predict_in_batches(file, model=model, on_bad_line=report, db=db):
+    for predictions in predict_in_batches(file, model=model, lines=lines, on_bad_line=report, db=db):
         click.echo(encoder.encode_lines(predictions), nl=False)
     if bad_lines:
         raise RubrikaError(
@@ -172,14 +173,21 @@ def explain(**values: Any) -> None:
     type=click.Choice(["both", "sections", "keywords"]),
     help="From now on, which of the --source's labels serve as topics.",
 )
-def topics(limit: int, use: str | None, **values: Any) -> None:
+@click.option("--find", metavar="PART", help="Only topics with this in their name, in any case or spelling.")
+def topics(limit: int, use: str | None, find: str | None, **values: Any) -> None:
     """Show articles and words by topic and label origin, and the groups of keywords."""
+    from rubrika.api.labels.topic_pages import find_topics
     from rubrika.api.labels.topic_sizes import choose_labels
 
     if use and not values["sources"]:
         raise click.UsageError("--use changes a source's topics; name it with --source")
     for source in values["sources"] if use else ():
         choose_labels(source, str(use), db=values["db"])
+    if find is not None:
+        matches = find_topics(find, limit=None, scheme=values.get("scheme"), db=values["db"])
+        if not matches:
+            raise RubrikaError(f"no topic has {find!r} in its name")
+        values["topics"] += tuple(match.topic for match in matches)
     found = rubrika.topics(**values)
     show(found, label_reports.topics(found, limit))
 
@@ -206,10 +214,22 @@ def uncertain(**values: Any) -> None:
 
 
 @command()
+@_source
+@options.scheme
+@click.option("--limit", type=count, default=20, show_default=True, metavar="N", help="Corrections to print.")
+def corrections(**values: Any) -> None:
+    """List your corrections, the latest first."""
+    found = rubrika.corrections(**values)
+    show(list(found), label_reports.corrections(found))
+
+
+@command()
 @click.option("--delete", metavar="MODEL", help="First delete this model and its labels.")
 def models(delete: str | None, db: str | None) -> None:
-    """List the trained models, the latest first."""
+    """List the trained models, the latest first, and the sources that borrow one."""
+    from rubrika.api.labels.stored_models import source_models
+
     if delete is not None:
         rubrika.delete_model(delete, db=db)
     stored = rubrika.models(db=db)
-    show(stored, label_reports.models(stored))
+    show(stored, label_reports.models(stored, source_models(db=db)))

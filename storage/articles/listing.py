@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import date, datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from rubrika.storage.articles.record import EDITOR, USER
 from rubrika.storage.articles.selection import Selection
@@ -94,6 +94,12 @@ def read_articles(
         )
         for id_ in ids
     ]
+
+
+def read_openings(connection: Connection, ids: Sequence[int], characters: int) -> Sequence[str]:
+    """The start of the text of those articles that are no copies."""
+    query = select(func.substr(articles.c.text, 1, characters)).where(articles.c.duplicate_of.is_(None))
+    return connection.scalars(query.where(among(connection, articles.c.id, ids))).all()
 
 
 def _precedence(label: Label) -> tuple[bool, bool, str, int]:

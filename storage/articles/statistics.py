@@ -68,6 +68,7 @@ class TopicMonth:
 
 
 _SIZE = (func.count(), func.sum(articles.c.words))
+_SOURCE = (articles.c.source, articles.c.language, assigned_topics.c.origin)
 _MONTH = func.substr(cast(articles.c.published_on, Text), literal_column("1"), literal_column("7"))
 
 
@@ -103,12 +104,32 @@ def count_months(connection: Connection, selection: Selection) -> list[TopicMont
 
 def count_source_topics(connection: Connection, selection: Selection) -> list[TopicSize]:
     """By source and language, the largest first."""
-    origin = assigned_topics.c.origin
-    sizes = _count_topics(connection, selection, articles.c.source, articles.c.language, origin)
-    by_kind = _summed(((*row[1:3], row[0], origin_kind(row[3])), row[4:]) for row in sizes)
+    return _by_source(_count_topics(connection, selection, *_SOURCE))
+
+
+def count_months_and_sources(
+    connection: Connection, selection: Selection
+) -> tuple[list[TopicMonth], list[TopicSize]]:
+    """Both in one pass."""
+    sizes = _count_topics(connection, selection, *_SOURCE, _MONTH)
+    months = _summed(((row[0], row[4]), row[-2:]) for row in sizes)
+    return [TopicMonth(*sums) for sums in months], _by_source(sizes)
+
+
+def _by_source(sizes: list[tuple[Any, ...]]) -> list[TopicSize]:
+    by_kind = _summed(((*row[1:3], row[0], origin_kind(row[3])), row[-2:]) for row in sizes)
     return sorted(
         (TopicSize(*sums) for sums in by_kind), key=lambda s: (s.source, s.language or "", -s.articles)
     )
+
+
+def count_by_topic(connection: Connection, selection: Selection) -> dict[str, int]:
+    """The articles of the selection's topics. Unless it filters articles, only an index is read."""
+    topic, labels = assigned_topics.c.topic, LabelFilter(connection, selection)
+    query = select(topic, func.count()).where(labels.counts(by_topic=True)).group_by(topic)
+    if conditions := selection.article_conditions():
+        query = query.join(articles, articles.c.id == assigned_topics.c.article_id + 0).where(*conditions)
+    return dict(connection.execute(query).all())
 
 
 def count_publishers_labels(connection: Connection, shelf: Shelf, selection: Selection) -> dict[str, int]:

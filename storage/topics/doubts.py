@@ -26,11 +26,17 @@ class Doubt(NamedTuple):
     """None where the model gave none."""
 
 
-def find_doubts(connection: Connection, shelves: Sequence[Shelf], scheme: str, limit: int) -> list[Doubt]:
-    """The lowest scores first. Of a group of copies, only the one that an export takes."""
+def find_doubts(
+    connection: Connection,
+    shelves: Sequence[Shelf],
+    scheme: str,
+    limit: int,
+    after: tuple[float, int] | None = None,
+) -> list[Doubt]:
+    """The lowest scores first, `after` a score and id. Of copies, only the one that an export takes."""
     choice, wanted = ModelChoice(connection), 2 * limit
     while True:
-        lowest = (_lowest(connection, choice, shelf, scheme, wanted) for shelf in shelves)
+        lowest = (_lowest(connection, choice, shelf, scheme, wanted, after or (-1.0, 0)) for shelf in shelves)
         doubts = sorted(chain.from_iterable(lowest))[:wanted]
         exported = _exported(connection, [doubt.article_id for doubt in doubts], scheme)
         kept = [doubt for doubt in doubts if doubt.article_id in exported]
@@ -40,7 +46,12 @@ def find_doubts(connection: Connection, shelves: Sequence[Shelf], scheme: str, l
 
 
 def _lowest(
-    connection: Connection, choice: ModelChoice, shelf: Shelf, scheme: str, limit: int
+    connection: Connection,
+    choice: ModelChoice,
+    shelf: Shelf,
+    scheme: str,
+    limit: int,
+    after: tuple[float, int],
 ) -> Iterator[Doubt]:
     if not (labellers := choice.labellers(shelf, scheme)):
         return
@@ -54,7 +65,12 @@ def _lowest(
     labelled = labelled.where(
         shelf.condition, row.rank == 1, row.origin.not_in([USER, EDITOR]), (row.hidden + 0).in_(_UNCORRECTED)
     )
-    for query in (unlabelled.order_by(articles.c.id + 0), labelled.order_by(row.score, row.article_id)):
+    score, id_ = after
+    labelled = labelled.where((row.score > score) | ((row.score == score) & (row.article_id > id_)))
+    queries = [labelled.order_by(row.score, row.article_id)]
+    if score <= 0:
+        queries.append(unlabelled.where(articles.c.id + 0 > id_).order_by(articles.c.id + 0))
+    for query in queries:
         yield from map(Doubt._make, connection.execute(query.limit(limit)))
 
 

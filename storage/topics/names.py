@@ -21,11 +21,16 @@ def topic_names(connection: Connection, scheme: str, *, every_origin: bool = Fal
 def offered_names(connection: Connection, shelf: Shelf, scheme: str) -> list[set[str]]:
     """What a correction on the shelf may mean: its own topics, any topic, then its other keywords."""
     if scheme:
-        plans = select(models.c.plan).where(models.c.scheme == scheme).order_by(models.c.trained_at.desc())
-        return [set(connection.execute(plans.limit(1)).scalar_one()["topics"])]
+        return [set(scheme_descriptions(connection, scheme))]
     statuses = read_statuses(connection, shelf)
     own = {name for name, status in statuses.items() if status == TOPIC}
     return [own, set(topic_names(connection, scheme, every_origin=True)), set(statuses) - own]
+
+
+def scheme_descriptions(connection: Connection, scheme: str) -> dict[str, str]:
+    """By topic, as the scheme was when it was last trained."""
+    topics = select(models.c.plan["topics"]).where(models.c.scheme == scheme)
+    return connection.scalar(topics.order_by(models.c.trained_at.desc()).limit(1)) or {}
 
 
 def label_names(connection: Connection, origin: str) -> list[str]:

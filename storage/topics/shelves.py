@@ -10,6 +10,7 @@ from rubrika.storage.articles.record import storable
 from rubrika.storage.tables.articles import articles, sources
 
 _LARGE = 50_000
+_RUNS = 25
 
 
 class Shelf(NamedTuple):
@@ -79,6 +80,19 @@ def count_articles(
 
 def article_ids(connection: Connection, shelf: Shelf) -> list[int]:
     return sorted(connection.scalars(select(articles.c.id).where(shelf.condition)))
+
+
+def sample_ids(connection: Connection, shelf: Shelf, size: int) -> list[int]:
+    """Up to `size` articles, evenly spread over the shelf's revisions. It reads no more of a large shelf."""
+    revision = articles.c.revision
+    own = select(articles.c.id).where(shelf.condition).order_by(revision)
+    if len(first := connection.scalars(own.limit(10 * size)).all()) < 10 * size:
+        return [first[n] for n in sorted({n * len(first) // size for n in range(size)}) if first]
+    ends = (select(end(revision)).where(shelf.condition).scalar_subquery() for end in (func.min, func.max))
+    low, high = connection.execute(select(*ends)).one()
+    starts = range(low, high + 1, (high - low) // _RUNS + 1)
+    runs = (connection.scalars(own.where(revision >= start).limit(size // _RUNS + 1)) for start in starts)
+    return sorted(set().union(*runs))[:size]
 
 
 def headed_text(connection: Connection) -> ColumnElement[Any]:

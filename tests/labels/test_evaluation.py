@@ -66,6 +66,15 @@ def test_the_figures_of_a_test_file(local, tmp_path):
     assert [(c.expected, c.chosen, c.articles) for c in nb.confusions] == [("sport", "počasí", 1)]
 
 
+def test_near_copies_of_test_articles_stay_out_of_training(archive, tmp_path):
+    stored = [archive.article(topic, text=archive.text(topic, topic)) for topic in ("sport", "počasí") * 30]
+    archive.store(*stored)
+    rows = ({"text": f"{a.text} ČTK", "language": "cs", "labels": a.keywords} for a in stored[:10])
+    (tmp_path / "test.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    [result] = rubrika.evaluate(methods="nb", test=tmp_path / "test.jsonl", db=archive.db)
+    assert (result.training_articles, result.test_articles) == (50, 10)
+
+
 def test_too_few_articles_are_explained(local):
     local.add(11)
     with pytest.raises(RubrikaError, match="a fifth held out: Too few"):
@@ -75,9 +84,12 @@ def test_too_few_articles_are_explained(local):
 def test_the_report_stands_alone_and_keeps_topics_as_text(local, cli, tmp_path):
     local.add(40, topics=["sport"], keywords=("<script>x</script>",))
     local.add(80, topics=["počasí", "peníze"], dated=False)
-    assert "micro F1" in cli("evaluate", "--method", "nb", "--report", "out/report.html").stdout
+    printed = cli("evaluate", "--method", "nb", "--report", "out/report.html").stdout
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
-    assert page.count("<svg") == 4
+    assert page.count("<svg") == page.count("<h3>") == 4
+    [verdict] = [line for line in printed.splitlines() if line.startswith("nb reaches")]
+    [error] = re.findall(r" (0\.\d{3})$", printed, re.M)
+    assert verdict in page and f"<td>{error}" in page
     assert "&lt;script&gt;" in page
     assert not re.search(r"<script|src=|href=|url\(", page)
     assert ".html" in cli("evaluate", "--report", "rubrika.db", status=2).stderr

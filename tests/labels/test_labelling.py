@@ -162,6 +162,10 @@ def test_the_least_certain_come_first_until_corrected(archive):
     assert rubrika.least_certain(limit=2, offset=3, db=archive.db) == doubts[3:]
     rubrika.correct(61, "sport", db=archive.db)
     assert rubrika.least_certain("noviny", limit=4, db=archive.db) == doubts[1:]
+    assert (
+        rubrika.least_certain(limit=2, after=(doubts[2].score, doubts[2].article_id), db=archive.db)
+        == doubts[3:]
+    )
 
 
 def test_the_commands(local, cli):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import rubrika
 from rubrika import RubrikaError
-from rubrika.api.labels import json_lines, prediction
+from rubrika.api.labels import prediction, prediction_input
 
 
 @pytest.fixture
@@ -63,6 +63,10 @@ def test_a_line_is_answered_before_the_input_ends(local, predict):
     "save",
     [
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: json.dumps(list(map(json.loads, text.splitlines()))).encode(),
+        lambda text: json.dumps(list(map(json.loads, text.splitlines())), indent=1).encode("utf-16"),
+        lambda text: text.replace('"text"', '"body"').encode(),
         lambda text: text.encode("utf-16"),
         lambda text: text.encode("cp1250"),
         lambda text: unicodedata.normalize("NFD", text).encode(),
@@ -79,6 +83,33 @@ def test_a_file_saved_another_way_gives_the_same(local, predict, tmp_path, save)
     assert predict(path) == [(number, [topic]) for number, topic in enumerate(topics, 1)]
 
 
+def test_plain_text_is_one_article_or_one_on_each_line(local, predict, cli, tmp_path):
+    texts = [local.text("sport"), "", local.text("sport"), local.text("počasí")]
+    (tmp_path / "talks").mkdir()
+    (tmp_path / "talks/a.txt").write_text("\n".join(texts[:3]), "cp1250")
+    (tmp_path / "talks/b.txt").write_text(texts[3], "utf-8")
+    assert predict(tmp_path / "talks/a.txt") == [("a.txt", ["sport"])]
+    assert predict(tmp_path / "talks") == [("a.txt", ["sport"]), ("b.txt", ["počasí"])]
+
+    def piped(text, *options):
+        lines = cli("predict", "--model", "m", *options, "-", input=text).stdout.splitlines()
+        return [(answer["id"], answer["topics"][0]["topic"]) for answer in map(json.loads, lines)]
+
+    assert piped("\n".join(texts[:3])) == [(1, "sport")]
+    assert piped("\n".join(texts) + "\n", "--lines") == [(1, "sport"), (3, "sport"), (4, "počasí")]
+    assert piped(json.dumps([{"id": 7, "text": texts[0]}, {"id": "b", "text": texts[3]}])) == [
+        (7, "sport"),
+        ("b", "počasí"),
+    ]
+
+
+def test_a_table_is_read_as_import_reads_it(local, predict, tmp_path):
+    path, bad = tmp_path / "table.csv", []
+    path.write_text(f"id;titulek;text\n007;Zpráva;{local.text('peníze')}\n8;Prázdná;\n", "utf-8")
+    assert predict(path, on_bad_line=bad.append) == [("007", ["peníze"])]
+    assert bad == [(3, "no text")]
+
+
 def test_a_damaged_file_is_named(predict, tmp_path):
     path = tmp_path / "cut.jsonl.gz"
     path.write_bytes(gzip.compress(b'{"text": "hokej"}\n' * 100)[:-12])
@@ -87,8 +118,8 @@ def test_a_damaged_file_is_named(predict, tmp_path):
 
 
 def test_an_overlong_line_costs_only_itself(predict, tmp_path, monkeypatch):
-    monkeypatch.setattr(json_lines, "_BATCH_BYTES", 64)
-    for module in (json_lines, prediction):
+    monkeypatch.setattr(prediction_input, "_BATCH_BYTES", 64)
+    for module in (prediction_input, prediction):
         monkeypatch.setattr(module, "MAX_LINE_BYTES", 100)
     path, bad = tmp_path / "long.jsonl", []
     path.write_text(json.dumps({"text": "hokej " * 5000}) + '\n{"text": "banka"}')
@@ -116,7 +147,7 @@ def test_any_bytes_give_an_answer_or_a_reason_for_each_line(predict, tmp_path):
     @given(st.lists(st.lists(pieces, min_size=1, max_size=7).map(b"".join), max_size=10))
     def check(lines):
         path, bad = tmp_path / "fuzz.jsonl", []
-        path.write_bytes(b"\n".join([b" " * 9000, *lines]))
-        assert len(predict(path, on_bad_line=bad.append)) + len(bad) == len(lines)
+        path.write_bytes(b"\n".join([b'{"text": ""}' + b" " * 9000, *lines]))
+        assert len(predict(path, on_bad_line=bad.append)) + len(bad) == 1 + len(lines)
 
     check()

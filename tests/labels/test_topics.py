@@ -10,6 +10,7 @@ import rubrika
 from rubrika import RubrikaError
 from rubrika.api.labels.names import as_stored
 from rubrika.api.labels.topic_map import read_topic_map_file, write_topic_map_file
+from rubrika.api.labels.topic_pages import describe_topic, find_topics
 from rubrika.storage.database import open_store
 from rubrika.storage.tables.articles import article_topics
 from rubrika.storage.topics.current import rebuild_topics
@@ -134,3 +135,41 @@ def test_any_map_survives_the_file_and_none_of_its_cells_is_a_formula(tmp_path_f
     assert read_topic_map_file(path) == topic_map
     cells = [cell for row in csv.reader(path.read_text("utf-8").splitlines()) for cell in row]
     assert all(cell == "-" or cell[0] not in "=+-@" for cell in cells)
+
+
+def test_topics_are_found_by_part_of_their_name(archive):
+    for name, count in (("Sociální bydlení", 3), ("bydlení", 2), ("الإسكان", 2), ("C++", 2)):
+        archive.add(count, keywords=(name,))
+
+    def found(part, **filters):
+        return [(match.topic, match.articles) for match in find_topics(part, db=archive.db, **filters)]
+
+    assert found("BYDLENI") == [("bydlení", 2), ("Sociální bydlení", 3)]
+    assert found("ydl", until=date(2020, 1, 3)) == [("Sociální bydlení", 2)]
+    assert (found("اسكان"), found("++"), found("%")) == ([("الإسكان", 2)], [("C++", 2)], [])
+
+
+def test_a_topic_is_described(archive):
+    archive.add(60)
+    archive.add(6, source="deník")
+    described = describe_topic("sport", db=archive.db)
+    assert (described.articles, described.words) == (22, 660)
+    assert [(size.source, size.articles) for size in described.sources] == [("noviny", 20), ("deník", 2)]
+    assert [(month.month, month.articles) for month in described.months] == [
+        ("2020-01", 10),
+        ("2020-02", 10),
+        ("2020-03", 2),
+    ]
+    typical = described.typical_words["cs"]
+    assert len(typical) == 12 and "hokej" in typical
+    assert describe_topic("sport", since=date(2030, 1, 1), db=archive.db).articles == 0
+    with pytest.raises(RubrikaError, match="no topic 'sprot'"):
+        describe_topic("sprot", db=archive.db)
+
+
+def test_the_commands_find_topics_and_list_corrections(local, cli):
+    local.add(6)
+    found = cli("topics", "--find", "POCAS").stdout
+    assert "počasí" in found and "sport" not in found
+    assert "věda (a new topic), sport" in cli("correct", 1, "věda, Sport").stdout
+    assert "věda, sport" in cli("corrections").stdout

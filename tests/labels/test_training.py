@@ -6,7 +6,7 @@ import rubrika
 from rubrika import RubrikaError, UsageError
 from rubrika.storage.database import open_store
 from rubrika.storage.topics.examples import read_examples
-from rubrika.storage.topics.labels import Shelf
+from rubrika.storage.topics.shelves import Shelf
 
 
 def test_each_source_and_language_gets_its_own_model(archive):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import date
+from math import sqrt
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from rubrika.classify.model import TooFewLabels
 from rubrika.errors import RubrikaError, UsageError
 from rubrika.storage.database import Location, open_store
 from rubrika.storage.topics.examples import MAX_ARTICLES, mapped, read_examples, read_texts
+from rubrika.storage.topics.keywords import BOTH, read_choice
 from rubrika.storage.topics.shelves import Shelf
 
 log = logging.getLogger("rubrika.labels")
@@ -42,6 +44,19 @@ class Evaluation:
     @property
     def best(self) -> Quality:
         return max(self.methods, key=lambda quality: quality.micro_f1)
+
+    @property
+    def verdict(self) -> str:
+        best, *others = sorted(self.methods, key=lambda quality: -quality.micro_f1)
+        figure = f"micro F1 {100 * best.micro_f1:.1f} %"
+        if not others:
+            return f"{best.method} reaches {figure}."
+        second, lead = others[0], best.micro_f1 - others[0].micro_f1
+        against = f"{figure}, against {100 * second.micro_f1:.1f} % for {second.method}"
+        # The standard error of a share among so many articles.
+        if lead <= sqrt(best.micro_f1 * (1 - best.micro_f1) / self.test_articles):
+            return f"{best.method} is best, but by no more than chance may give: {against}."
+        return f"{best.method} is best: {against}."
 
     @property
     def description(self) -> str:
@@ -83,7 +98,11 @@ def evaluate(
     with open_store(db) as store, store.read() as connection:
         shelves = teaching_shelves(connection, source)
         file = None if test is None else read_test_file(test)
-        for shelf in [_shelf_for(file, shelves)] if file else shelves:
+        if test is not None and file:
+            shelves = [_shelf_for(file, shelves)]
+            if (choice := read_choice(connection, shelves[0].source)) != BOTH:
+                file = read_test_file(test, choice)
+        for shelf in shelves:
             own_plans = [grouping.added_to(plan, connection, shelf) for plan in plans]
             try:
                 evaluations.append(_evaluate(connection, shelf, own_plans, file))
@@ -127,9 +146,7 @@ def _shelf_for(file: TestFile, shelves: list[Shelf]) -> Shelf:
 
 def _evaluate(connection: Connection, shelf: Shelf, plans: list[Plan], file: TestFile | None) -> Evaluation:
     examples, _ = read_examples(connection, shelf, plans[0].max_articles)
-    parts = (
-        Split("file", unseen_in(file.texts, connection, examples), file.examples) if file else split(examples)
-    )
+    parts = Split("file", unseen_in(file, connection, examples), file.examples) if file else split(examples)
     topic_map = plans[0].map_topics(connection, parts.training, shelf.language)
     keywords = sorted({keyword for example in parts.test for keyword in example.topics})
     # To clusters, a keyword that no training article has is as rare as those that they leave without a topic.
@@ -143,7 +160,7 @@ def _evaluate(connection: Connection, shelf: Shelf, plans: list[Plan], file: Tes
     if file:
         left_out |= file.left_out
         left_out["training articles that are in the test file too"] = len(examples) - len(parts.training)
-    texts = [file.texts[example.id] for example in test] if file else list(read_texts(connection, test))
+    texts = list(map(file.texts.__getitem__, (e.id for e in test)) if file else read_texts(connection, test))
     trained_on = Counter(topic for example in training for topic in example.topics)
     qualities = []
     for plan in plans:

@@ -1,7 +1,7 @@
 """Parting labelled articles into those to train on and those to test on."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date
 from os import PathLike
 from statistics import mode
@@ -12,8 +12,10 @@ from xxhash import xxh3_64_intdigest
 
 from rubrika.api.labels.names import as_stored
 from rubrika.errors import RubrikaError
-from rubrika.storage.articles.record import storable
+from rubrika.storage.articles.record import Article, storable
 from rubrika.storage.topics.examples import Example, read_texts
+from rubrika.storage.topics.held_out_copies import stored_copies
+from rubrika.storage.topics.keywords import BOTH, SECTIONS
 
 log = logging.getLogger("rubrika.labels")
 
@@ -33,9 +35,13 @@ class Split(NamedTuple):
 class TestFile(NamedTuple):
     language: str | None
     examples: list[Example]
-    texts: list[str]
-    """At each example's id."""
+    articles: list[tuple[str | None, str]]
+    """Title and text, at each example's id."""
     left_out: dict[str, int]
+
+    @property
+    def texts(self) -> list[str]:
+        return [f"{title}\n{text}" if title else text for title, text in self.articles]
 
 
 def split(examples: Sequence[Example]) -> Split:
@@ -60,11 +66,13 @@ def _parted(kind: Literal["time", "random"], examples: Sequence[Example], held: 
     return Split(kind, [e for e in examples if e.group not in held], [e for e in examples if e.group in held])
 
 
-def unseen_in(texts: Iterable[str], connection: Connection, examples: Sequence[Example]) -> list[Example]:
-    """The examples less those that have one of these texts, and their copies."""
-    tested = set(map(_digest, texts))
+def unseen_in(file: TestFile, connection: Connection, examples: Sequence[Example]) -> list[Example]:
+    """The examples less the copies and near copies of the file's articles."""
+    seen = stored_copies(connection, file.articles)
+    # The same words may be parted into title and text in another way.
+    tested = set(map(_digest, file.texts))
     stored = zip(examples, read_texts(connection, examples), strict=True)
-    seen = {example.group for example, text in stored if _digest(text) in tested}
+    seen |= {example.group for example, text in stored if _digest(text) in tested}
     return [example for example in examples if example.group not in seen]
 
 
@@ -72,7 +80,7 @@ def _digest(text: bytes | str) -> int:
     return xxh3_64_intdigest(b"".join((text.encode() if isinstance(text, str) else text).split()))
 
 
-def read_test_file(path: str | PathLike[str]) -> TestFile:
+def read_test_file(path: str | PathLike[str], choice: str = BOTH) -> TestFile:
     """The labelled articles in its main language. Any file that `import` reads will do."""
     from rubrika.readers import BadRow, Found, read
 
@@ -86,12 +94,7 @@ def read_test_file(path: str | PathLike[str]) -> TestFile:
         raise RubrikaError(str(bad[0]))
     for row in bad[:_BAD_ROWS_SHOWN]:
         log.warning("%s", row)
-    has_keywords = any(article.keywords for article in found)
-    labelled = [
-        (article, topics)
-        for article in found
-        if (topics := _cleaned(article.keywords if has_keywords else [article.section or ""]))
-    ]
+    labelled = [(article, topics) for article in found if (topics := _labels(article, choice))]
     if not labelled:
         raise RubrikaError(f"{path} has no article with labels; give each a field or column `labels`")
     language = mode(article.language for article, _ in labelled)
@@ -99,7 +102,7 @@ def read_test_file(path: str | PathLike[str]) -> TestFile:
     return TestFile(
         language,
         [Example(n, n, 0, None, 0, False, topics) for n, (_, topics) in enumerate(kept)],
-        [storable(f"{a.title}\n{a.text}" if a.title else a.text) for a, _ in kept],
+        [(a.title and storable(a.title), storable(a.text)) for a, _ in kept],
         {
             "bad rows": len(bad),
             "without labels": len(found) - len(labelled),
@@ -108,5 +111,9 @@ def read_test_file(path: str | PathLike[str]) -> TestFile:
     )
 
 
-def _cleaned(labels: Sequence[str]) -> list[str]:
+def _labels(article: Article, choice: str) -> list[str]:
+    """A file with one kind of label is taken to hold the kind that the source uses."""
+    labels = [*article.keywords, article.section or ""]
+    if article.keywords and article.section and choice != BOTH:
+        labels = labels[-1:] if choice == SECTIONS else labels[:-1]
     return list(dict.fromkeys(filter(None, map(as_stored, labels))))

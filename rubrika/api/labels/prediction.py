@@ -5,12 +5,13 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice, takewhile
-from typing import Any, NamedTuple
+from itertools import chain, takewhile
+from typing import Any
 
 import msgspec
 
-from rubrika.api.labels.json_lines import MAX_LINE_BYTES, read_lines
+from rubrika.api.labels.prediction_input import MAX_LINE_BYTES, TextLine, in_batches, read_input
+from rubrika.api.labels.prediction_input import BadLine as BadLine
 from rubrika.classify.model import Model
 from rubrika.errors import RubrikaError
 from rubrika.storage.articles.record import MAX_ARTICLE_CHARACTERS
@@ -28,14 +29,9 @@ class ScoredTopic:
 @dataclass(slots=True)
 class Prediction:
     id: Any
-    """The article's own, else its line number."""
+    """The article's own, else its line number or place in the input; a plain text file's name."""
     topics: list[ScoredTopic]
     """The chosen topics, best first."""
-
-
-class BadLine(NamedTuple):
-    line: int
-    reason: str
 
 
 class _Article(msgspec.Struct):
@@ -52,32 +48,35 @@ def predict(
     articles: str | os.PathLike[str] | Iterable[str | Mapping[str, Any]],
     *,
     model: str,
+    lines: bool = False,
     on_bad_line: Callable[[BadLine], None] | None = None,
     db: Location = None,
 ) -> Iterator[Prediction]:
-    """Predict lazily for a JSON Lines file ("-" is standard input), or for texts or dicts like its lines.
+    """Predict lazily for a file that `import` reads ("-" is standard input), or for texts or dicts.
 
+    A plain text file is one article or, with `lines`, one on each line.
     A bad line raises, unless `on_bad_line` takes it.
     """
-    return chain.from_iterable(predict_in_batches(articles, model=model, on_bad_line=on_bad_line, db=db))
+    return chain.from_iterable(
+        predict_in_batches(articles, model=model, lines=lines, on_bad_line=on_bad_line, db=db)
+    )
 
 
 def predict_in_batches(
     articles: str | os.PathLike[str] | Iterable[str | Mapping[str, Any]],
     *,
     model: str,
+    lines: bool = False,
     on_bad_line: Callable[[BadLine], None] | None = None,
     db: Location = None,
 ) -> Iterator[list[Prediction]]:
     with open_store(db) as store, store.read() as connection:
         classifier = Model.from_bytes(read_payload(connection, find_model(connection, model).name))
-    batches = read_lines(articles) if isinstance(articles, str | os.PathLike) else _batched(iter(articles))
+    if isinstance(articles, str | os.PathLike):
+        batches = read_input(articles, lines)
+    else:
+        batches = in_batches({"text": each} if isinstance(each, str) else each for each in articles)
     return _predict_all(classifier, batches, on_bad_line or _refuse)
-
-
-def _batched(articles: Iterator[str | Mapping[str, Any]]) -> Iterator[list[Any]]:
-    while batch := list(islice(articles, 500)):
-        yield [{"text": article} if isinstance(article, str) else article for article in batch]
 
 
 def _refuse(bad: BadLine) -> None:
@@ -107,6 +106,9 @@ def _predict_all(
 def _predict(model: Model, batch: tuple[int, list[Any]]) -> tuple[list[Prediction], list[BadLine]]:
     ids, texts, bad_lines = [], [], []
     for number, line in enumerate(batch[1], batch[0]):
+        if isinstance(line, BadLine):
+            bad_lines.append(line)
+            continue
         try:
             article = _parse(line)
         except (ValueError, RecursionError) as error:
@@ -131,6 +133,10 @@ def _parse(line: bytes | Mapping[str, Any]) -> _Article:
         article = msgspec.convert(line, _Article)
     elif len(line) > MAX_LINE_BYTES:
         raise ValueError(f"longer than {MAX_LINE_BYTES >> 20} MB; put one article on a line")
+    elif isinstance(line, TextLine):
+        if not line.strip():
+            raise ValueError("empty")
+        article = _Article(line.decode())
     else:
         try:
             article = _decode(line)

@@ -102,14 +102,18 @@ def least_certain(
     scheme: str | None = None,
     limit: int = 20,
     offset: int = 0,
+    after: tuple[float, int] | None = None,
     db: Location = None,
 ) -> list[Uncertain]:
-    """Among the exported articles, the uncorrected ones whose best topic the model is least sure of."""
+    """Among the exported articles, the uncorrected ones whose best topic the model is least sure of.
+
+    `after` is the `score` and `article_id` of the last one seen. Corrections do not shift that place.
+    """
     with open_store(db) as store, store.read() as connection:
         scheme = find_scheme(connection, scheme)
         if source is None and not list_models(connection):
             return []
-        doubts = find_doubts(connection, find_shelves(connection, source), scheme, offset + limit)
+        doubts = find_doubts(connection, find_shelves(connection, source), scheme, offset + limit, after)
         found = []
         for score, article_id, topic in doubts[offset:]:
             source, language, title, _ = find_article(connection, article_id)

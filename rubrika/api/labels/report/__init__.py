@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,6 +26,7 @@ def write_report(path: Path, evaluations: Sequence[Evaluation]) -> None:
     templates.filters |= {
         "percent": lambda share: f"{100 * share:.1f}",
         "count": "{:,}".format,
+        "quoted": shlex.quote,
         "log10": math.log10,
     }
     page = templates.get_template("report.html").render(evaluations=evaluations)
