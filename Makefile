@@ -2,13 +2,20 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench constraints
+.PHONY: demo test test-lowest lint bench constraints
 
 demo: $(VENV)/.rubrika
 	$(BIN)/rubrika demo --out out/demo
 
 test: $(VENV)/.test
 	$(BIN)/pytest -n auto
+
+# The same tests on the lowest versions that pyproject.toml allows.
+test-lowest: $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python out/lowest
+	$(BIN)/uv pip install --quiet --python out/lowest --resolution lowest-direct -e . -r pyproject.toml --all-extras
+	$(BIN)/uv pip install --quiet --python out/lowest --group test
+	out/lowest/bin/pytest -n auto
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

@@ -68,7 +68,10 @@ def cli(tmp_path):
 @pytest.fixture(scope="session")
 def shared_data():
     if not (SHARED / "data").is_dir():
-        pytest.skip(f"the publishers' corpora and pages are not at {SHARED}; set RUBRIKA_SHARED")
+        expected = os.environ.get("CI") and os.environ.get("RUBRIKA_SHARED") != "none"
+        (pytest.fail if expected else pytest.skip)(
+            f"the corpora and pages are not at {SHARED}; set RUBRIKA_SHARED to their folder, or to none"
+        )
     return SHARED / "data"
 
 

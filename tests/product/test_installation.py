@@ -9,11 +9,16 @@ import pytest
 from uv import find_uv_bin
 
 ROOT = Path(__file__).parents[2]
-LOAD_EVERYTHING = """
+PINNED = ("-c", ROOT / "constraints.txt")
+# Named as requirements, the dependencies count as direct ones.
+LOWEST = ("--resolution", "lowest-direct", "-r", ROOT / "pyproject.toml")
+USE_EVERYTHING = """
 from rubrika import *
 import rubrika.api.labels.report, rubrika.web
-from rubrika.crawler.profile import built_in_names
-print(built_in_names())
+from rubrika.crawler.profile import built_in_names, load_profile
+assert search("fotbalisté", db="out/demo.db")
+assert export("again", format="parquet", db="out/demo.db").articles == import_files("again").added
+print([load_profile(name).name for name in built_in_names()])
 """
 
 
@@ -38,12 +43,22 @@ def from_git(_):
     return f"git+{ROOT.as_uri()}"
 
 
-@pytest.mark.parametrize("origin", [from_wheel, from_git])
-def test_the_demo_runs_with_the_declared_dependencies_alone(origin, tmp_path):
+@pytest.mark.parametrize(
+    ("origin", "versions"), [(from_wheel, PINNED), (from_git, LOWEST)], ids=["pinned", "lowest"]
+)
+def test_the_demo_runs_with_the_declared_dependencies_alone(origin, versions, tmp_path):
     uv, scripts = find_uv_bin(), tmp_path / "venv" / "bin"
     call(uv, "venv", "--python", sys.executable, scripts.parent)
-    call(
-        uv, "pip", "install", "--python", scripts / "python", "-c", ROOT / "constraints.txt", origin(tmp_path)
-    )
+    call(uv, "pip", "install", "--python", scripts / "python", *versions, origin(tmp_path))
     assert "8 topics" in call(scripts / "rubrika", "demo", "--out", "out", cwd=tmp_path)
-    assert "ceskenoviny" in call(scripts / "python", "-c", LOAD_EVERYTHING, cwd=tmp_path)
+    for name in ("corpus", "storage", "crawler", "classify", "text"):
+        (tmp_path / f"{name}.py").write_text("raise ImportError")
+    assert "ceskenoviny" in call(scripts / "python", "-c", USE_EVERYTHING, cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    "platform", ["aarch64-manylinux_2_28", "x86_64-manylinux_2_28", "aarch64-apple-darwin", "windows"]
+)
+def test_every_dependency_has_a_wheel(platform):
+    options = ("--only-binary", ":all:", "--python-platform", platform, "--python-version", "3.14")
+    assert "scrapy==" in call(find_uv_bin(), "pip", "compile", ROOT / "pyproject.toml", *PINNED, *options)
