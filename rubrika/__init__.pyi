@@ -27,9 +27,15 @@ from .api.labels.review import Uncertain as Uncertain
 from .api.labels.review import correct as correct
 from .api.labels.review import corrections as corrections
 from .api.labels.review import least_certain as least_certain
+from .api.labels.stored_models import SourceModel as SourceModel
 from .api.labels.stored_models import StoredModel as StoredModel
 from .api.labels.stored_models import delete_model as delete_model
 from .api.labels.stored_models import models as models
+from .api.labels.stored_models import source_models as source_models
+from .api.labels.topic_pages import TopicDescription as TopicDescription
+from .api.labels.topic_pages import TopicMatch as TopicMatch
+from .api.labels.topic_pages import describe_topic as describe_topic
+from .api.labels.topic_pages import find_topics as find_topics
 from .api.labels.topic_sizes import Topics as Topics
 from .api.labels.topic_sizes import choose_labels as choose_labels
 from .api.labels.topic_sizes import topics as topics
