@@ -50,6 +50,7 @@ class PageRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     section: Picks = ()
     published: Picks = ()
     updated: Picks = ()
+    """Unused. Profiles of the first release have it."""
     press_release: Picks = ()
     paid: Picks = ()
     paywalled: Picks = ()
@@ -106,7 +107,7 @@ def _check_date_pattern(pattern: str) -> None:
 
 
 SELECTED_FIELDS = (
-    *("title", "text", "keywords", "section", "published", "updated"),
+    *("title", "text", "keywords", "section", "published"),
     *("press_release", "paid", "paywalled"),
 )
 _CHECKS: dict[str, Callable[[Any], object]] = dict.fromkeys(SELECTED_FIELDS, _check_picks) | {

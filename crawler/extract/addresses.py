@@ -1,17 +1,66 @@
-"""A page's own address and id, and its links."""
+"""A page's own address and its links, and what an address says about its page."""
 
+import calendar
 import re
-from urllib.parse import urldefrag, urljoin, urlsplit
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, timedelta
+from functools import cache
+from typing import Literal
+from urllib.parse import quote, unquote, urldefrag, urljoin, urlsplit
 
 from rubrika.crawler.extract.page import Page, host
+from rubrika.text.languages import CODES
+from rubrika.text.phrases import phrases
+
+AddressKind = Literal["useless", "index", "category", "date", "tag", "author"]
 
 _TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|msclkid|mc_[ce]id)(=|$)", re.I)
+_ESCAPE = re.compile("%[0-9a-fA-F]{2}")
+_PLAIN = re.compile(r"[\w/.~=&?-]*", re.A)
+_TO_ATTACHMENTS = ":is(.wp-block-image, .gallery-icon) a, a[rel~=attachment]"
+
+_USELESS_PATH = re.compile(
+    r"/(?:wp-(?:admin|json|content|includes)/|wp-\w+\.php|xmlrpc\.php|ecrire/|cdn-cgi/|attachment/[^/]+/?$)"
+    r"|./(?:feed(?:/\w+)?|trackback|embed|comment-page-\d+)/?$|^/(?:feed|rss|search)(?:/|$)"
+)
+_USELESS_QUERY = re.compile(
+    r"(?:^|&)(?:(?:replytocom|attachment_id|redirect_to|like_comment|cpage|feed|recherche|add-to-cart)="
+    r"|share=[a-z]|action=(?:login|register|lostpassword|edit)"
+    r"|page=(?:login|contact|backend|recherche|spip_pass|forum|identifiants|ical)\b)|^(?:s|search)=[^&]*$"
+)
+# WordPress without pretty permalinks, and SPIP. The pages of a listing add `paged` or `debut_…`.
+_LISTING_QUERY = re.compile(
+    r"(?:(?P<category>cat=\d+|category_name=[^&]+|rubrique\d+|page=rubrique&id_rubrique=\d+)"
+    r"|(?P<tag>tag=[^&]+|mot\d+|page=mot&id_mot=\d+)|(?P<author>author(?:_name)?=[^&]+|auteur\d+)"
+    r"|(?P<date>m=(?:19|20)\d\d(?:\d\d){0,2})|(?P<index>paged=\d+|debut_\w+=\d+|page=(?:plan|sommaire)))"
+    r"(?:&(?:paged|debut_\w+|lang)=[^&]*)*"
+)
+_PAGE_OF_A_LISTING = re.compile(r"/(?:page/?\d{1,5}/?|index[-_]?\d{1,3}\.html?)$")
+_DATE_ARCHIVE = re.compile(
+    r"(?:/(?:archives?|date|blog|posts))?/(?:19|20)\d\d/(?:0[1-9]|1[0-2])(?:/[0-3]\d)?/?"
+    r"|(?:/date)?/(?:19|20)\d\d/"
+)
+_NOT_ARTICLES_SITEMAP = re.compile(
+    r"wp-sitemap-(?:taxonomies|users|posts-(?:page|attachment))-"
+    r"|(?:^|/)(?:post_tag|category|author|attachment|post_format)-sitemap\d*\.xml"
+    r"|(?:^|/)sitemap[-_](?:tags?|authors?|categories)(?:[-_]?\d+)?\.xml"
+)
+_MOST_WORDS_IN_A_NAME = 4
+
+# After slashes the day ends its folder: in /2018/11/1-vote/ the 1 belongs to the headline.
+_DAY = re.compile(
+    r"(?<!\d)(?P<year>(?:19|20)\d\d)(?:(/)|(-)|)(?P<month>\d\d?)(?(2)/|(?(3)-))(?P<day>\d\d?)"
+    r"(?(2)(?=[/?#]|$)|(?!\d))"
+)
+_DATE_FOLDERS = re.compile(r"/((?:19|20)\d\d)[/-](0[1-9]|1[0-2])/(?:([0-3]\d)/(?=[^?#]))?")
+_NO_DATES = (date(1970, 1, 1), date(1969, 12, 31))
+"""Templates print the Unix epoch for a date that they lack."""
 
 
 def own_address(page: Page) -> str:
     """The canonical address if it is on the same site, else the one fetched."""
-    link = page.tree.select_one("link[rel~=canonical i][href]")
-    canonical = link and resolved(page.url, link.attr("href"))
+    canonical = resolved(page.url, page.head_links.get("canonical"))
     if not canonical or not host(page.url):  # a saved file has no address of its own
         return canonical or page.url
     return canonical if host(canonical) == host(page.url) and not _is_wider(canonical, page.url) else page.url
@@ -30,10 +79,25 @@ def _is_wider(canonical: str, url: str) -> bool:
 
 
 def path_of(url: str) -> str:
-    """The path and the query without tracking parameters, which are the same on a mirror."""
+    """The path and the query without tracking parameters, and escaped in one way (RFC 3986, 6.2.2).
+
+    They are the same on a mirror, so they serve as the page's id.
+    """
     parts = urlsplit(url)
     query = "&".join(pair for pair in parts.query.split("&") if pair and not _TRACKING.match(pair))
-    return (parts.path or "/") + (f"?{query}" if query else "")
+    path = (parts.path or "/") + (f"?{query}" if query else "")
+    if _PLAIN.fullmatch(path):
+        return path
+    return quote(_ESCAPE.sub(_normal_escape, path), "%/?:@!$&'()*+,;=[]|", errors="replace")
+
+
+def _normal_escape(escape: re.Match[str]) -> str:
+    character = chr(int(escape[0][1:], 16))
+    return (
+        character
+        if character.isascii() and (character.isalnum() or character in "-._~")
+        else escape[0].upper()
+    )
 
 
 def id_in(url: str, pattern: str) -> str | None:
@@ -42,10 +106,12 @@ def id_in(url: str, pattern: str) -> str | None:
 
 
 def links(page: Page, css: str) -> list[str]:
-    """Where the selected links lead, on any host, each once."""
-    base = page.tree.base_url(page.url)
-    hrefs = dict.fromkeys(link.attr("href") for link in page.tree.select(css))
-    return list(dict.fromkeys(filter(None, (resolved(base, href) for href in hrefs))))
+    """Where the selected links lead, on any host, each once. WordPress's pages for pictures are left out."""
+    selected = page.tree.select(css)
+    if page.is_wordpress and (pictures := set(page.tree.select(_TO_ATTACHMENTS))):
+        selected = [link for link in selected if link not in pictures]
+    hrefs = dict.fromkeys(link.attr("href") for link in selected)
+    return list(dict.fromkeys(filter(None, (resolved(page.base_url, href) for href in hrefs))))
 
 
 def resolved(base: str, href: str | None) -> str | None:
@@ -58,3 +124,87 @@ def resolved(base: str, href: str | None) -> str | None:
         return url if urlsplit(url).scheme in ("http", "https") else None
     except ValueError:
         return None
+
+
+def address_kind(url: str) -> AddressKind | None:
+    """What the conventions of site software say that a page is. None if it may be an article.
+
+    A `useless` page has neither an article nor links to new ones. The other kinds are listings.
+    """
+    parts = urlsplit(url)
+    path = unquote(parts.path).lower().removesuffix("index.html")
+    if _USELESS_PATH.search(path) or _USELESS_QUERY.search(parts.query) or _service_page().fullmatch(path):
+        return "useless"
+    first_page = _PAGE_OF_A_LISTING.sub("/", path)
+    kinds: tuple[AddressKind, ...] = ("category", "tag", "author", "date", "index")
+    if found := _LISTING_QUERY.fullmatch(parts.query) or _named_listing(first_page, parts.query):
+        return next(kind for kind in kinds if found.groupdict().get(kind))
+    if _DATE_ARCHIVE.fullmatch(first_page) and not parts.query:
+        return "date"
+    # /a-long-headline/page/2 goes on with an article.
+    return "index" if first_page != path and not _is_headline(first_page) else None
+
+
+def _named_listing(path: str, query: str) -> re.Match[str] | None:
+    """Such as /tag/bicycles/, and not /category/a-headline-of-many-words or /archives/123."""
+    found = _listing_path().fullmatch(path)
+    if not found or (query and not re.fullmatch(r"page=\d+", query)):
+        return None
+    return None if found["name"] and (found["index"] or _is_headline(found["name"])) else found
+
+
+def _is_headline(slug: str) -> bool:
+    return len(re.findall("[-_+]", slug)) >= _MOST_WORDS_IN_A_NAME or re.search(r"\d{5}", slug) is not None
+
+
+@cache
+def _listing_path() -> re.Pattern[str]:
+    kinds = ("category", "tag", "author", "index")
+    folders = "|".join(f"(?P<{kind}>{phrases(f'{kind}_folder', *CODES).pattern})" for kind in kinds)
+    return re.compile(rf"(?:/[^/]+)?/(?:{folders})(?:\.html?|/(?P<name>[^/]+))?/?")
+
+
+@cache
+def _service_page() -> re.Pattern[str]:
+    return re.compile(rf"(?:/\w\w|/user)?/(?:{phrases('service_page', *CODES).pattern})(?:\.html?|\.php)?/?")
+
+
+def lists_no_articles(sitemap_url: str) -> bool:
+    """Whether a sitemap's name says that it holds tags, authors or the like."""
+    return _NOT_ARTICLES_SITEMAP.search(urlsplit(sitemap_url).path) is not None or bool(
+        re.match("sitemap=(?:taxonomies|users|posts&sitemap-subtype=page)", urlsplit(sitemap_url).query)
+    )
+
+
+def day_in_address(url: str, pattern: str | None = None) -> date | None:
+    """`pattern` is a profile's, with the groups `year`, `month` and `day`."""
+    return next(_days(url, pattern), None)
+
+
+def _days(url: str, pattern: str | None) -> Iterator[date]:
+    for match in re.finditer(pattern or _DAY, url):
+        # Without separators only eight digits are a date.
+        if pattern or match[2] or match[3] or len(match[0]) == 8:
+            with suppress(ValueError, TypeError, OverflowError):
+                if is_credible(day := date(int(match["year"]), int(match["month"]), int(match["day"]))):
+                    yield day
+
+
+def days_in_address(url: str) -> tuple[date, date] | None:
+    """The first and last day on which the page can have been published, if its folders name a month or day.
+
+    A date in the slug is not trusted, since it may be that of an event.
+    """
+    if not (found := _DATE_FOLDERS.search(urlsplit(url).path)):
+        return None
+    year, month, day = (int(part or 0) for part in found.groups())
+    last = calendar.monthrange(year, month)[1]
+    first, last = (day, day) if 0 < day <= last else (1, last)
+    return (
+        (date(year, month, first), date(year, month, last)) if is_credible(date(year, month, first)) else None
+    )
+
+
+def is_credible(day: date) -> bool:
+    """As a day of publication."""
+    return day not in _NO_DATES and day.year > 1800 and day <= date.today() + timedelta(2)

@@ -1,21 +1,23 @@
 """From a page to its articles, or to the reason why it has none."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 
-from rubrika.crawler.extract.addresses import links, own_address, path_of
-from rubrika.crawler.extract.fields import Fields, check_script, without_leaks
-from rubrika.crawler.extract.generic.published import day_in_address
-from rubrika.crawler.extract.multistory.menu import Menu
-from rubrika.crawler.extract.multistory.splitter import page_lines, split_stories
+from rubrika.crawler.extract.addresses import day_in_address, links, own_address, path_of
+from rubrika.crawler.extract.fields import FURTHER_PAGE, Fields, check_script, without_leaks
+from rubrika.crawler.extract.generic.listings import LISTING, SERVICE_PAGE
+from rubrika.crawler.extract.multistory import Menu, page_lines, split_stories
 from rubrika.crawler.extract.page import Page, Rejection
 from rubrika.crawler.page_rules import PageRules
+from rubrika.crawler.reservations import page_reservation
 from rubrika.storage.articles.record import Article
 from rubrika.text.detection import detect_language
+from rubrika.text.markup.lines import NestingError
 
 TDM_RESERVED = "text and data mining is reserved"
+NOT_ARTICLES = frozenset([LISTING, SERVICE_PAGE, FURTHER_PAGE])
+"""The reasons for which a healthy site's pages are rejected."""
 
 
 @dataclass
@@ -28,7 +30,12 @@ class Extracted:
     links: list[str] = field(default_factory=list)
     sections: dict[str, str] = field(default_factory=dict)
     """On a page of many articles, the address of each section in the menu, and its name."""
-    updated_at: datetime | None = None
+    next_page: str | None = None
+    """Where the article goes on. Fetch it, add it to `further`, and extract again."""
+    first_page: str | None = None
+    """On a further page of an article, an earlier one."""
+    further_pages: list[str] = field(default_factory=list)
+    """Those of `further` that are part of the article."""
 
 
 def extract_page(
@@ -41,20 +48,22 @@ def extract_page(
     *,
     follow: str | None = None,
     section: str | None = None,
+    keywords: Sequence[str] = (),
+    further: Sequence[tuple[str, bytes]] = (),
     has_rights: bool = False,
 ) -> Extracted:
     """The articles of the page fetched from `url`. A bad page is rejected, and never raises.
 
-    `follow` selects the links to return, `section` is the one under which the page was found, and
-    `has_rights` says that the user may mine a page that reserves it.
+    `follow` selects the links to return, `section` and `keywords` are those under which a listing or feed
+    named the page, `further` has the address and body of each of the article's later pages, and `has_rights`
+    says that the user may mine a page that reserves it.
     """
     result = Extracted()
     try:
         page = Page(body, url, content_type, rules.encoding)
         if follow:
             result.links = links(page, follow)
-        if not has_rights and _is_reserved(page, headers):
-            raise Rejection(TDM_RESERVED)
+        _unreserved(page, headers, has_rights)
         if rules.split_at:
             menu = Menu(page, rules.sections)
             result.sections = menu.links
@@ -62,9 +71,14 @@ def extract_page(
         else:
             fields = Fields(page, rules)
             result.missing = fields.missing
-            result.articles = [fields.article(source, section)]
-            result.updated_at = fields.updated_at
-    except Rejection as reason:
+            result.first_page = fields.first_page
+            later = (Page(data, address, content_type, rules.encoding) for address, data in further)
+            later = (_unreserved(other, {}, has_rights) for other in later)
+            result.articles = [fields.article(source, section, keywords, later)]
+            result.next_page, result.further_pages = fields.next_page, fields.further_pages
+            if own := set(map(path_of, result.further_pages)):
+                result.links = [link for link in result.links if path_of(link) not in own]
+    except (Rejection, NestingError) as reason:
         result.rejected = str(reason)
     except Exception as error:
         # One page in millions must not end a night's crawl or an import.
@@ -73,10 +87,10 @@ def extract_page(
     return result
 
 
-def _is_reserved(page: Page, headers: Mapping[str, str]) -> bool:
-    tag = page.tree.select_one("meta[name=tdm-reservation i][content]")
-    header = next((value for name, value in headers.items() if name.lower() == "tdm-reservation"), "")
-    return "1" in (header.strip(), tag and (tag.attr("content") or "").strip())
+def _unreserved(page: Page, headers: Mapping[str, str], has_rights: bool) -> Page:
+    if not has_rights and page_reservation(headers, page.metas):
+        raise Rejection(TDM_RESERVED)
+    return page
 
 
 def _stories(

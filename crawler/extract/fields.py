@@ -1,51 +1,78 @@
 """The fields of a page of one article: each by its selector or, without one, as on any site."""
 
 import re
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-from rubrika.crawler.extract.addresses import id_in, own_address, path_of
-from rubrika.crawler.extract.generic.article import Reading
-from rubrika.crawler.extract.generic.labels import find_keywords, find_sections, section_in_address
+from rubrika.crawler.extract.addresses import day_in_address, id_in, own_address, path_of
+from rubrika.crawler.extract.generic.article import Analysis
+from rubrika.crawler.extract.generic.labels import Labels, section_in_address
 from rubrika.crawler.extract.generic.notices import is_stub, notice_in
-from rubrika.crawler.extract.generic.published import day_in_address, day_of, find_published
+from rubrika.crawler.extract.generic.published import day_of, find_published, local_day
 from rubrika.crawler.extract.page import Page, Rejection
+from rubrika.crawler.extract.pagination import MAX_PAGES, first_page, next_page
 from rubrika.crawler.extract.selectors.picks import picked, picked_lines
 from rubrika.crawler.page_rules import PageRules
 from rubrika.storage.articles.record import Article, Kind
 from rubrika.text.dates import parse_date
 from rubrika.text.detection import detect_language, in_script_of
+from rubrika.text.phrases import bare, is_general_section
 
-_DESCRIPTIVE = ("title", "keywords", "section", "published", "updated")
+FURTHER_PAGE = "a further page of an article"
+
+_DESCRIPTIVE = ("title", "keywords", "section", "published")
+_LONGEST_DATE = 1000
 
 
 class Fields:
     def __init__(self, page: Page, rules: PageRules) -> None:
-        self._page, self._rules, self.reading = page, rules, Reading(page, rules.language)
+        self._page, self._rules, self.analysis = page, rules, Analysis(page, rules.language)
         self.missing: list[str] = []
-        self.updated_at: datetime | None = None
+        self.further_pages: list[str] = []
+        # All this is read first, since `remove` may take away what it rests on.
+        self._found = {name: self._picked(name) for name in _DESCRIPTIVE}
+        self._kind = self._marked_kind()
+        self.first_page = first_page(page)
+        self.next_page: str | None = None
 
-    def article(self, source: str, reached_as: str | None) -> Article:
+    def article(
+        self,
+        source: str,
+        listed_section: str | None = None,
+        listed_keywords: Sequence[str] = (),
+        further: Iterable[Page] = (),
+    ) -> Article:
         page, rules, selected = self._page, self._rules, bool(self._rules.text)
-        # These are read first, since `remove` may take away what they select.
-        found = {name: self._picked(name) for name in _DESCRIPTIVE}
-        kind = self._marked_kind()
-        lines = self._text_lines()
-        title = self.reading.title if rules.title == () else next(iter(found["title"]), None)
+        if self.first_page:
+            raise Rejection(FURTHER_PAGE)
+        address = own_address(page)
+        self.next_page = next_page(page, [page.url, address])
+        if not selected:
+            self.analysis.require_article()
+        lines = self._text_lines(may_be_short=bool(self.next_page))
+        if not lines:
+            self.missing += ["text"] if selected else []
+            raise Rejection("no text")
+        title = self._title()
         if rules.title and not title:
             raise Rejection("no title")
+        last = self._join(further, lines, [page.url, address])
         text = "\n".join(lines)
         check_script(text, rules.language)
-        known = rules.language if selected else self.reading.language
+        known = rules.language if selected else self.analysis.language
         language = known or detect_language(text, page.locale)
-        published = self._published(found["published"], language)
-        self.updated_at = _moment(self._local(self._date_in(found["updated"], language)))
-        if not selected and (notice := notice_in(lines, title, published is not None, language)):
+        day, moment = self._published(language)
+        if not selected and (notice := notice_in(self.analysis, lines, day is not None, language)):
             raise Rejection(f"only {notice}")
-        if kind == "article" and rules.paywalled == () and is_stub(page, lines, language, selected=selected):
+        kind = self._kind
+        if (
+            kind == "article"
+            and rules.paywalled == ()
+            and any(is_stub(fields.analysis, lines, language, selected) for fields in {self, last})
+        ):
             kind = "paywalled"
-        keywords = find_keywords(page) if rules.keywords == () else found["keywords"]
-        address = own_address(page)
+        section, keywords = self._labels(listed_section, listed_keywords, language, last)
         return Article(
             source=source,
             external_id=self._id(address),
@@ -53,71 +80,115 @@ class Fields:
             title=title,
             text=text,
             language=language,
-            section=self._section(found["section"], reached_as, language),
-            keywords=tuple(dict.fromkeys(word for word in keywords if word not in rules.ignore_keywords)),
-            published_on=published and day_of(published),
-            published_at=_moment(published),
+            section=section,
+            keywords=keywords,
+            published_on=day,
+            published_at=moment,
             kind=kind,
         )
 
+    def _join(self, further: Iterable[Page], lines: list[str], first_urls: list[str]) -> "Fields":
+        """Adds the text of each further page to `lines`, and returns the last page of the article."""
+        last = self
+        for page in further:
+            other, self.next_page = Fields(page, self._rules), None
+            following = next_page(page, first_urls)
+            if not self._is_continued_by(other):
+                break
+            # Each page may repeat the lead. One that repeats everything pages the comments, and not the text.
+            known, own = set(lines), other._text_lines(may_be_short=True)
+            if own and known.issuperset(own):
+                break
+            lines += [line for line in own if line not in known]
+            last = other
+            self.further_pages.append(page.url)
+            self.next_page = following if len(self.further_pages) + 1 < MAX_PAGES else None
+        return last
+
+    def _is_continued_by(self, other: "Fields") -> bool:
+        """Whether the other page has this one's headline and day, or names this one as canonical."""
+        if path_of(own_address(other._page)) == path_of(own_address(self._page)):
+            return True
+        (day, _), (other_day, _) = (fields._published(self._rules.language) for fields in (self, other))
+        if day and other_day and day != other_day:
+            return False
+        titles = (other._title() or "", other._page.title_tag)
+        return not any(titles) or any(bare(self._title() or "") in bare(title) for title in titles)
+
     def _picked(self, name: str) -> list[str]:
         picks = getattr(self._rules, name)
-        values = list(filter(None, picked(self._page.tree, picks)))
+        values = list(filter(None, picked(self._page.tree, picks))) if picks else []
         if picks and not values:
             self.missing.append(name)
         return values
 
     def _marked_kind(self) -> Kind:
         kinds: tuple[Kind, ...] = ("press_release", "paid", "paywalled")
-        return next(
-            (kind for kind in kinds if picked(self._page.tree, getattr(self._rules, kind))), "article"
-        )
+        marked = (kind for kind in kinds if picked(self._page.tree, getattr(self._rules, kind)))
+        return next(marked, "article")
 
-    def _text_lines(self) -> list[str]:
+    def _title(self) -> str | None:
+        return self.analysis.title if self._rules.title == () else next(iter(self._found["title"]), None)
+
+    def _text_lines(self, may_be_short: bool) -> list[str]:
         rules, tree = self._rules, self._page.tree
         if rules.remove:
             tree.remove(rules.remove)
-        lines = picked_lines(tree, rules.text) if rules.text else self.reading.text_lines()
-        if not (lines := without_leaks(lines, rules)):
-            self.missing += ["text"] if rules.text else []
-            raise Rejection("no text")
-        return lines
+        lines = picked_lines(tree, rules.text) if rules.text else self.analysis.text_lines(may_be_short)
+        return without_leaks(lines, rules)
 
     def _id(self, address: str) -> str:
         pattern = self._rules.id_pattern
         return (pattern and (id_in(self._page.url, pattern) or id_in(address, pattern))) or path_of(address)
 
-    def _section(self, found: list[str], reached_as: str | None, language: str | None) -> str | None:
-        rules, page = self._rules, self._page
-        names = [*found[:1], reached_as]
+    def _labels(
+        self, listed_section: str | None, listed_keywords: Sequence[str], language: str | None, last: "Fields"
+    ) -> tuple[str | None, tuple[str, ...]]:
+        """The section and the keywords. Of several categories, all but the first open the keywords."""
+        rules, labels = self._rules, Labels(self.analysis, language)
+        names, categories = [*self._found["section"][:1], listed_section], []
         if rules.section == ():
-            names = [*find_sections(page, language), reached_as, *section_in_address(page, language)]
+            categories = labels.categories()
+            if listed_section not in rules.sections and is_general_section(listed_section or "", language):
+                listed_section = None
+            names = [*categories, *labels.likely_sections(), listed_section]
+            names += section_in_address(self._page, language)
             names.sort(key=lambda name: name not in rules.sections and name not in rules.sections.values())
         name = next(filter(None, names), None)
-        return name and rules.sections.get(name, name)
+        keywords = self._found["keywords"] or last._found["keywords"]
+        if rules.keywords == ():
+            tags = labels.keywords() or (
+                Labels(last.analysis, language).keywords() if last is not self else []
+            )
+            others = [rules.sections.get(other, other) for other in categories if other != name]
+            keywords = [*others, *(tags or (word for word in listed_keywords if word != name))]
+        return (
+            name and rules.sections.get(name, name),
+            tuple(dict.fromkeys(word for word in keywords if word not in rules.ignore_keywords)),
+        )
 
-    def _published(self, found: list[str], language: str | None) -> date | None:
-        rules = self._rules
-        when = self._date_in(found, language)
-        if found and not when:
+    def _published(self, language: str | None) -> tuple[date | None, datetime | None]:
+        """The publisher's own day, and the moment where its time zone is known."""
+        rules, texts = self._rules, self._found["published"]
+        when = next(filter(None, (parse_date(text[:_LONGEST_DATE], language) for text in texts)), None)
+        if texts and not when and "published" not in self.missing:
             self.missing.append("published")
         if not when and rules.date_pattern:
             when = day_in_address(self._page.url, rules.date_pattern)
         if not when and rules.published == ():
-            when = find_published(self.reading, language)
-        return self._local(when)
-
-    def _date_in(self, texts: list[str], language: str | None) -> date | None:
-        return next(filter(None, (parse_date(text[:1000], language) for text in texts)), None)
-
-    def _local(self, when: date | None) -> date | None:
-        if not isinstance(when, datetime) or not self._rules.timezone:
-            return when
-        zone = ZoneInfo(self._rules.timezone)
-        return when.astimezone(zone) if when.tzinfo else when.replace(tzinfo=zone)
+            when = find_published(self.analysis, language)
+        if isinstance(when, datetime) and rules.timezone:
+            zone = ZoneInfo(rules.timezone)
+            when = when.astimezone(zone) if when.tzinfo else when.replace(tzinfo=zone)
+            return when.date(), when
+        if isinstance(when, datetime) and when.tzinfo:
+            return local_day(when, self._page, language), when
+        # A time without a zone could be anywhere's, so only its day is kept.
+        return when and day_of(when), None
 
 
 def without_leaks(lines: list[str], rules: PageRules) -> list[str]:
+    """Without what `remove_text` matches, such as a shortcode that the site failed to expand."""
     if not rules.remove_text:
         return lines
     return list(filter(None, map(str.strip, re.sub(rules.remove_text, "", "\n".join(lines)).split("\n"))))
@@ -126,8 +197,3 @@ def without_leaks(lines: list[str], rules: PageRules) -> list[str]:
 def check_script(text: str, language: str | None) -> None:
     if language and not in_script_of(text, language):
         raise Rejection(f"the text is not in the script of the profile's language ({language})")
-
-
-def _moment(when: date | None) -> datetime | None:
-    """A time without a zone could be anywhere's, so only its day is kept."""
-    return when if isinstance(when, datetime) and when.tzinfo else None

@@ -4,25 +4,35 @@ from functools import cached_property
 
 from turbohtml import Element
 
-from rubrika.crawler.extract.generic.body import Outline, outline_of
-from rubrika.crawler.extract.generic.fallbacks import by_trafilatura, declared_text
+from rubrika.crawler.extract.generic.body import Outline, content_element, outline_of, remove_next_stories
+from rubrika.crawler.extract.generic.fallbacks import by_trafilatura, declares_closed, embedded_text
 from rubrika.crawler.extract.generic.headline import find_heading, find_title
-from rubrika.crawler.extract.generic.listings import is_listing
-from rubrika.crawler.extract.generic.trimming import article_lines
+from rubrika.crawler.extract.generic.listings import LISTING as LISTING
+from rubrika.crawler.extract.generic.listings import declared_otherwise, is_listing
+from rubrika.crawler.extract.generic.trimming import article_lines, leads
 from rubrika.crawler.extract.page import Page, Rejection
-from rubrika.crawler.extract.prose import size
-from rubrika.crawler.extract.wording import squeezed
-from rubrika.text.detection import detect_language, language_code
+from rubrika.text.detection import detect_language
+from rubrika.text.markup import content_lines
+from rubrika.text.markup.lines import Line, holder_of
+from rubrika.text.markup.prose import size
+from rubrika.text.phrases import squeezed
 
-LISTING = "a listing, not an article"
+# Sizes are in characters.
 _LEAST_TEXT = 80
+_LEAST_POST = 20
+"""Where the site's software marks the text, less will do."""
+_SHORT_TEXT = 500
+_LEAST_SHARE_OF_CONTAINER = 0.5
+_LEAST_SHARE_OF_PROSE = 0.3
 
 
-class Reading:
+class Analysis:
     """Each part is worked out when it is first needed, so a profile pays only for what it leaves open."""
 
     def __init__(self, page: Page, language: str | None) -> None:
         self.page, self._language = page, language
+        self.lines: list[Line] = []
+        """The article's own, once `text_lines` has found them."""
 
     @cached_property
     def heading(self) -> Element | None:
@@ -33,36 +43,67 @@ class Reading:
         return find_title(self.page, self.heading)
 
     @cached_property
+    def content(self) -> Element | None:
+        return content_element(self.page, self.heading)
+
+    @cached_property
     def outline(self) -> Outline:
-        return outline_of(self.page, self.heading)
+        remove_next_stories(self.page, self.heading)
+        return outline_of(self.page, self.heading, self.content)
+
+    @cached_property
+    def box(self) -> Element | None:
+        """The smallest element around the headline and the text."""
+        outline = self.outline
+        ends = [outline.lines[n].block for n in outline.core[:1] + outline.core[-1:]]
+        ends = [element for element in (self.heading, self.content, *ends) if element]
+        box = holder_of(ends) if ends else None
+        return box if isinstance(box, Element) else None
+
+    @cached_property
+    def is_closed(self) -> bool:
+        return declares_closed(self.page)
 
     @cached_property
     def language(self) -> str | None:
         """Of the core of the text; None where there is none."""
         if self._language or not self.outline.core:
             return self._language
-        return detect_language(
-            " ".join(self.outline.lines[n].text for n in self.outline.core), self.page.locale
-        )
+        core = " ".join(self.outline.lines[n].text for n in self.outline.core)
+        return detect_language(core, self.page.locale)
 
-    def text_lines(self) -> list[str]:
-        if is_listing(self.page, self.outline):
+    def require_article(self) -> None:
+        """Raises `Rejection` for a listing, a login page and the like."""
+        if reason := declared_otherwise(self.page):
+            raise Rejection(reason)
+        if not self.content and is_listing(self.page, self.outline, self.heading):
             raise Rejection(LISTING)
-        description = squeezed(self.page.meta("og:description", "description") or "")
-        lines = article_lines(self.outline, description, self.language or language_code(self.page.locale))
-        if self._is_in_doubt(_size(lines)):
-            lines = max(lines, declared_text(self.page) or by_trafilatura(self.page), key=_size)
-        if lines and lines[0] in (self.title, self.heading and squeezed(self.heading.text)):
-            del lines[0]
-        return lines if _size(lines) >= _LEAST_TEXT else []
+
+    def text_lines(self, may_be_short: bool = False) -> list[str]:
+        page, outline = self.page, self.outline
+        self.lines = content_lines(self.content) if self.content else article_lines(outline)
+        texts = [line.text for line in self.lines]
+        texts[:0] = leads(outline, self.lines, squeezed(page.meta("og:description", "description") or ""))
+        in_doubt = not (self.content and texts) and not may_be_short and self._is_in_doubt(_size(texts))
+        # The text that a closed page withholds from its readers is not taken from its scripts.
+        embedded = embedded_text(page, self.title, texts, in_doubt)
+        if embedded and not self.is_closed:
+            texts = embedded
+        elif in_doubt:
+            texts = max(texts, by_trafilatura(page), key=_size)
+        if texts and texts[0] in (self.title, self.heading and squeezed(self.heading.text)):
+            del texts[0]
+        return texts if may_be_short or _size(texts) >= (_LEAST_POST if self.content else _LEAST_TEXT) else []
 
     def _is_in_doubt(self, found: int) -> bool:
         """Whether the page has much more running text than was found."""
         outline = self.outline
-        others = sum(
-            w for n, w in enumerate(outline.weights) if n > outline.headline and n not in outline.teasers
+        if found < max(_LEAST_TEXT, _LEAST_SHARE_OF_CONTAINER * outline.largest_container):
+            return True
+        after = range(outline.headline + 1, len(outline.lines))
+        return found < _SHORT_TEXT and found < _LEAST_SHARE_OF_PROSE * sum(
+            outline.weights[n] for n in after if n not in outline.teasers
         )
-        return found < _LEAST_TEXT or found < 0.5 * outline.largest_heap or found < min(500, 0.3 * others)
 
 
 def _size(lines: list[str]) -> int:

@@ -11,15 +11,33 @@ from itertools import accumulate, pairwise
 
 from turbohtml import Element, Node
 
-from rubrika.crawler.extract.generic.clutter import Clutter
-from rubrika.crawler.extract.lines import Line, holder_of, lines_of
 from rubrika.crawler.extract.page import Page
-from rubrika.crawler.extract.prose import is_link, teasers, weight
+from rubrika.text.markup.clutter import Clutter
+from rubrika.text.markup.lines import Line, holder_of, is_under, lines_of
+from rubrika.text.markup.prose import is_link, is_sentence, teasers, weight
+
+_WORDPRESS_CONTENT = ".entry-content, .wp-block-post-content"
+
+# Sizes are in characters.
+_CLEAR_CONTAINER = 1000
+"""With so much running text in one element, the rest of the page is not read."""
+_LEAST_STORY = 400
+# What a paragraph is worth by its place, where 1 is under the headline.
+_ABOVE_HEADLINE = 0.3
+_AFTER_ARTICLE = 0.15
+_IN_TEASER = 0.3
+_FARTHEST = 0.4
+_LINKS_THAT_HALVE = 8
+"""So many links between the headline and a family halve its worth."""
+_COST_OF_A_LABEL = 20
+_LEAST_GAIN = 0.15
+"""By what share a wider element must add to the text."""
+_WIDEST = 7
 
 
 @dataclass
 class Outline:
-    """A page's lines without its clutter, and which of them are what."""
+    """A page's lines without its clutter. All the whole numbers are places in `lines`."""
 
     lines: list[Line] = field(default_factory=list)
     weights: list[float] = field(default_factory=list)
@@ -27,21 +45,50 @@ class Outline:
     headline: int = -1
     core: list[int] = field(default_factory=list)
     body: range = range(0)
-    largest_heap: float = 0
+    largest_container: float = 0
 
 
-def outline_of(page: Page, heading: Element | None) -> Outline:
-    root = page.tree.find("body")
-    if not root:
+def content_element(page: Page, heading: Element | None) -> Element | None:
+    """Where WordPress puts a post's text, which is the HTML that its API and its exports give."""
+    if not (heading and page.is_wordpress and "single" in page.body_classes):
+        return None
+    scope = heading.closest("article, main") or page.tree
+    found = [e for e in scope.select(_WORDPRESS_CONTENT) if not e.closest("aside, .wp-block-query")]
+    if len(found) != 1 or is_under(heading, found[0]) or not found[0].select_one(":scope > p, :scope > form"):
+        return None
+    return found[0]
+
+
+def remove_next_stories(page: Page, heading: Element | None) -> None:
+    """A page that scrolls on has further `article`s after the first, each with its own `h1`."""
+    own = heading.closest("article") if heading and len(page.h1s) > 1 else None
+    if own and heading in page.h1s and any(is_sentence(p.text.strip()) for p in own.iter_elements("p")):
+        for other in page.h1s[page.h1s.index(heading) + 1 :]:
+            if (
+                (story := other.closest("article"))
+                and story != own
+                and not is_under(story, own)
+                and not is_under(own, story)
+            ):
+                story.extract()
+
+
+def outline_of(page: Page, heading: Element | None, content: Element | None) -> Outline:
+    if not (root := page.body):
         return Outline()
     clutter = Clutter(root, heading)
+    if heading and clutter.largest_container > _CLEAR_CONTAINER:
+        holder = holder_of([heading, *clutter.holders])
+        root = holder if isinstance(holder, Element) else root
     lines = lines_of(root, clutter)
     weights = list(map(weight, lines))
-    outline = Outline(lines, weights, teasers(lines, weights), largest_heap=clutter.largest_heap)
+    outline = Outline(lines, weights, teasers(lines, weights), largest_container=clutter.largest_container)
     if heading:
         inside = {heading, *heading.iter_elements()}
-        places = [n for n, line in enumerate(lines) if line.runs[0].parent in inside]
-        outline.headline = places[-1] if places else -1
+        start = next((n for n, line in enumerate(lines) if line.runs[0].parent in inside), None)
+        if start is not None:
+            after = (n for n in range(start, len(lines)) if lines[n].runs[0].parent not in inside)
+            outline.headline = next(after, len(lines)) - 1
     end = _end_of_article(outline, heading)
     outline.core = _core(outline, end)
     if outline.core:
@@ -58,17 +105,15 @@ def _end_of_article(outline: Outline, heading: Element | None) -> int:
     inside = {article, *article.iter_elements()} if article else set()
     for n in range(start, len(lines)):
         block = lines[n].block
-        if seen > 400 and article and block not in inside:
+        is_outside = article is not None and block not in inside
+        if seen > _LEAST_STORY and (is_outside or (block.tag == "h1" and _is_alike(block, heading))):
             return n
-        if (
-            seen > 400
-            and block.tag == "h1"
-            and block.attr("class") == heading.attr("class")
-            and block.parent != heading.parent
-        ):
-            return n
-        seen += outline.weights[n] if not article or block in inside else 0
+        seen += 0 if is_outside else outline.weights[n]
     return len(lines)
+
+
+def _is_alike(other: Element, heading: Element) -> bool:
+    return other.attr("class") == heading.attr("class") and other.parent != heading.parent
 
 
 def _core(outline: Outline, end: int) -> list[int]:
@@ -87,13 +132,17 @@ def _core(outline: Outline, end: int) -> list[int]:
         return known
 
     def worth(n: int) -> float:
-        place = 0.3 if n < outline.headline else 0.15 if n >= end else 1
-        return outline.weights[n] * place * (0.3 if n in outline.teasers else 1)
+        place = _ABOVE_HEADLINE if n < outline.headline else _AFTER_ARTICLE if n >= end else 1
+        return outline.weights[n] * place * (_IN_TEASER if n in outline.teasers else 1)
 
     def nearness(family: list[int]) -> float:
         """Few links stand between a headline and its text."""
         between = links_before[family[0]] - links_before[outline.headline + 1]
-        return max(0.4, 8 / (8 + between)) if outline.headline >= 0 and between > 0 else 1
+        return (
+            max(_FARTHEST, 1 / (1 + between / _LINKS_THAT_HALVE))
+            if outline.headline >= 0 and between > 0
+            else 1
+        )
 
     links_before = [0, *accumulate(map(is_link, outline.lines))]
     families = defaultdict(list)
@@ -121,15 +170,15 @@ def _widened(outline: Outline, end: int) -> range:
     def gain(n: int) -> float:
         if weights[n]:
             return 0 if n in outline.teasers else weights[n]
-        return -20 - len(lines[n].text) * lines[n].linked
+        return -_COST_OF_A_LABEL - len(lines[n].text) * lines[n].linked
 
     inner = holder_of([lines[core[0]].block, lines[core[-1]].block])
     holders = [node for node in (inner, *inner.ancestors) if isinstance(node, Element) and node.tag != "p"]
     body = wider = span(holders[0], core[0], core[-1] + 1)
-    for within, holder in pairwise(holders[:7]):
+    for within, holder in pairwise(holders[:_WIDEST]):
         if within.tag in ("article", "main", "body"):
             break
         wider = span(holder, wider.start, wider.stop)
-        if sum(gain(n) for n in wider if n not in body) > 0.15 * sum(weights[body.start : body.stop]):
+        if sum(gain(n) for n in wider if n not in body) > _LEAST_GAIN * sum(weights[body.start : body.stop]):
             body = wider
     return body

@@ -1,40 +1,87 @@
 """Finding an article's headline on a page that no profile describes."""
 
 import re
+from collections.abc import Iterator
 
 from turbohtml import Element
 
-from rubrika.crawler.extract.lines import text_lines
+from rubrika.crawler.extract.addresses import path_of, resolved
 from rubrika.crawler.extract.page import Page
-from rubrika.crawler.extract.wording import bare, squeezed
+from rubrika.text.markup.lines import text_lines
+from rubrika.text.phrases import bare, squeezed
 
 _SEPARATOR = re.compile(r" (?:[-–—·•»/*]{1,2}|::) |\s?[|｜ㅣ：]\s?")
 _CANDIDATES = ("h1, [itemprop~=headline]:not(meta)", "h2, h3, [class*=title i], [class*=headline i]")
+_LOGO = "[class*=site-title], [class*=site-name], [class*=logo i], [id*=logo i]"
+
+# Sizes are in characters.
+_LEAST_SENTENCE = 20
+_LONGEST_HEADLINE = 400
+_ADDED_TO_A_NAME = 8
+"""As "Online" or ".com" is to a site's."""
+_MOST_CANDIDATES = 60
+# A candidate's score is its likeness to the titles, from 0 to 1, plus a bonus for its tag.
+_LEAST_SCORE = 0.35
+_SURE_SCORE = 0.7
+_BONUS_OF_LONG_H1 = 0.4
+_BONUS_OF_SHORT_H1 = 0.2
+_BONUS_OF_OTHERS = -0.2
 
 
 def find_heading(page: Page) -> Element | None:
     """The element that shows the headline: not the logo nor a teaser, but one that agrees with the titles."""
-    titles = [*page.titles, _title_tag(page)]
-    headings = page.tree.select("h1")
-    if len(headings) == 1 and len(text := squeezed(headings[0].text)) > 20 and any(text in t for t in titles):
-        return headings[0]
-    vocabularies = [_trigrams(title) for title in set(titles) if title]
+    titles = [*page.titles, page.title_tag]
     sites = page.site_names
-    best, best_score = None, 0.35
+    sites.update(_names_in_masthead(page))
+    long = [
+        (h1, text) for h1 in page.h1s[:_MOST_CANDIDATES] if len(text := squeezed(h1.text)) > _LEAST_SENTENCE
+    ]
+    agreeing = [h1 for h1, text in long if any(text in title for title in titles) and bare(text) not in sites]
+    if len(agreeing) == 1:
+        return agreeing[0]
+    vocabularies = [_trigrams(_without_site(title, "", sites)) for title in set(titles) if title]
+    best, best_score = None, _LEAST_SCORE
     for css in _CANDIDATES:
-        for element in page.tree.select(css)[:60]:
+        for element in page.tree.select(css)[:_MOST_CANDIDATES]:
             text = squeezed(element.text)
-            if not 2 < len(text) < 400 or bare(text) in sites or element.tag in ("body", "html"):
+            if not 2 < len(text) < _LONGEST_HEADLINE or element.tag in ("body", "html"):
                 continue
             own = _trigrams(text)
             score = max((2 * len(own & other) / (len(own) + len(other)) for other in vocabularies), default=0)
-            # A sentence in an h1 is a headline even where the titles say something else.
-            score += -0.2 if element.tag != "h1" else 0.4 if len(text) > 20 or not vocabularies else 0.2
-            if score > best_score:
+            if element.tag != "h1":
+                score += _BONUS_OF_OTHERS
+            else:
+                # A sentence in an h1 is a headline even where the titles say something else.
+                is_long = len(text) > _LEAST_SENTENCE or not vocabularies
+                score += _BONUS_OF_LONG_H1 if is_long else _BONUS_OF_SHORT_H1
+            if score > best_score and bare(text) not in sites:
                 best, best_score = element, score
-        if best_score > 0.7:
+        if best_score > _SURE_SCORE:
             break
     return best
+
+
+def _names_in_masthead(page: Page) -> Iterator[str]:
+    """The site's name, where the page's first `h1` shows it and not the headline."""
+    h1 = page.h1s[0] if page.h1s else None
+    if not h1 or h1.closest("article") or not (name := bare(h1.text[:_LONGEST_HEADLINE])):
+        return
+    parts = [bare(part) for part in _SEPARATOR.split(page.title_tag)]
+    link = h1.select_one("a[href]") or h1.closest("a[href]")
+    target = link and resolved(page.base_url, link.attr("href") or "/")
+    if h1.matches(_LOGO) or (target and path_of(target) == "/" != path_of(page.url)):
+        yield name
+    elif len(parts) > 1 and name in (parts[0], parts[-1]) and name not in map(bare, page.titles):
+        masthead = h1.closest("header, #header, .header, [role=banner]")
+        rest = bare(page.title_tag).replace(name, "", 1)
+        others = page.tree.select(", ".join(_CANDIDATES))[:_MOST_CANDIDATES]
+        # The rest of the title may as well be the site's name, shown above the headline or in the footer.
+        below = others[others.index(h1) + 1 :] if h1 in others else []
+        shows_rest = any(
+            bare(e.text[:_LONGEST_HEADLINE]) == rest and not e.closest("footer, aside") for e in below
+        )
+        if masthead and not masthead.closest("main") and (shows_rest or name == parts[-1]):
+            yield name
 
 
 def find_title(page: Page, heading: Element | None) -> str | None:
@@ -44,7 +91,7 @@ def find_title(page: Page, heading: Element | None) -> str | None:
     titles = [_without_site(title, shown, sites) for title in page.titles]
     titles = [title for title in titles if bare(title) not in sites and not _is_cut(title, [shown, *titles])]
     if not titles:
-        return shown or _without_site(_title_tag(page), shown, sites) or None
+        return shown or _without_site(page.title_tag, shown, sites) or None
     title = min(reversed(titles), key=len)
     lost_its_quotes = (
         shown not in titles and bare(shown) == bare(title) and shown.count('"') > title.count('"')
@@ -52,15 +99,12 @@ def find_title(page: Page, heading: Element | None) -> str | None:
     return shown if lost_its_quotes else title
 
 
-def _title_tag(page: Page) -> str:
-    tag = page.tree.find("title")
-    return squeezed(tag.text[:1000]) if tag else ""
-
-
 def _without_site(title: str, shown: str, sites: set[str]) -> str:
     def is_site(part: str) -> bool:
         name = bare(part)
-        return any(name in site or (site in name and len(name) < len(site) + 8) for site in sites)
+        return any(
+            name in site or (site in name and len(name) < len(site) + _ADDED_TO_A_NAME) for site in sites
+        )
 
     if bare(title) == bare(shown):
         return title

@@ -1,40 +1,185 @@
-"""The publisher's keywords and section, on a page that no profile describes."""
+"""The publisher's categories and keywords, on a page that no profile describes."""
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from html import unescape
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from turbohtml import Element
+
+from rubrika.crawler.extract.addresses import address_kind, resolved
+from rubrika.crawler.extract.generic.article import Analysis
 from rubrika.crawler.extract.page import Page, host
-from rubrika.crawler.extract.wording import bare, squeezed, wording
+from rubrika.text.languages import CODES
+from rubrika.text.markup.lines import is_under
+from rubrika.text.phrases import bare, is_general_section, phrases, squeezed
 
 _LONGEST = 60
+_MOST_WORDS_IN_A_SECTION = 4
+_MOST_LINKED_CATEGORIES = 6
+_MOST_LINKED_TAGS = 30
+_NODES_ABOVE_HEADLINE = 60
+_LEAST_SENTENCE = 100
+"""Characters of a paragraph outside its links. With fewer, the paragraph may be a row of labels."""
+
+_ARTICLE = "article, .hentry, .h-entry, .type-post"
+_MAY_BE_LABEL = "a:is([rel], [href*=tag], [href*=cat], [href*=kat], [href*=rubri], [href*=tit], [href*=mot])"
+_ELSEWHERE = (
+    "nav, aside, article, .widget, .sidebar, #sidebar, .wp-block-query, .wp-block-categories, "
+    "[class*=related i], [class*=cloud], [class*=menu i], #comments, body > header, body > footer"
+)
+_CATEGORY_LIST = ".taxonomy-category, .cat-links, .post-categories, .p-category[href*=categor]"
+_BREADCRUMBS = "[class*=breadcrumb i], [id*=breadcrumb i], [aria-label*=breadcrumb i], [class*=drobec], .arbo"
+_CURRENT_ITEM = ":is(.active, .current-post-parent) > a, a:is([aria-current], .active)"
+_CRUMB_MARK = re.compile(r"\s*[>»›/→←«‹]+\s*")
+_FOLDER_NAME = re.compile(r"[^\W\d_]{3,}(?:[-_ ][^\W\d_]+)?")
 
 
-def find_keywords(page: Page) -> list[str]:
-    """From the first place that has any. `meta keywords` is last: some sites have one list for every page."""
-    sites = page.site_names
-    for values in _keyword_lists(page):
-        parts = (part for name in _names(values) for part in re.split("[,،;、]", name))
-        if keywords := [
-            k for part in parts if (k := part.strip(" #")) and len(k) <= _LONGEST and bare(k) not in sites
-        ]:
-            return keywords
-    return []
+class Labels:
+    def __init__(self, analysis: Analysis, language: str | None) -> None:
+        self._analysis, self._page, self._language = analysis, analysis.page, language
 
+    def keywords(self) -> list[str]:
+        """From the first place that has any. `meta keywords` is last: some sites have one list throughout."""
+        for values in self._keyword_lists():
+            parts = (part.strip(" #") for name in _names(values) for part in re.split("[,،;、]", name))
+            if keywords := [
+                k for k in parts if 0 < len(k) <= _LONGEST and bare(k) not in self._page.site_names
+            ]:
+                return keywords
+        return []
 
-def find_sections(page: Page, language: str | None) -> list[str]:
-    """The names that the page gives its section, the surest first."""
-    named = [
-        *page.metas.get("article:section", ()),
-        *page.declared("articleSection"),
-        page.meta("articlesection", "parsely-section", "section", "category"),
-        *(link.text for link in page.tree.select("a[rel~=category]")[:1]),
-        *_breadcrumbs(page),
-    ]
-    return _real_sections(_names(named), page, language)
+    def _keyword_lists(self) -> Iterator[Iterable[Any]]:
+        metas = self._page.metas
+        yield metas.get("article:tag", ())
+        yield self._page.declared("keywords")
+        yield metas.get("news_keywords", ())
+        yield self._linked["tag"]
+        yield metas.get("tags") or metas.get("keywords", ())
+
+    def categories(self) -> list[str]:
+        """Those that the page declares, or links to beside the article."""
+        page = self._page
+        declared = self._sections([*page.metas.get("article:section", ()), *page.declared("articleSection")])
+        linked = self._sections(self._linked["category"], any_length=True)
+        # A theme may declare only the first of a post's categories.
+        names = declared + linked if page.is_wordpress else declared or linked
+        return list({bare(name): name for name in reversed(names)}.values())[::-1]
+
+    def likely_sections(self) -> list[str]:
+        """The section by weaker signs, from the first that gives one."""
+        return next(filter(None, map(self._sections, self._section_lists())), [])[:1]
+
+    def _section_lists(self) -> Iterator[Iterable[Any]]:
+        page = self._page
+        yield [page.meta("articlesection", "parsely-section", "section", "category")]
+        yield _declared_breadcrumbs(page)
+        yield self._categories_in_classes()
+        if trail := page.tree.select_one(_BREADCRUMBS):
+            yield self._after_home(trail.select("a[href]"))
+        yield self._unmarked_breadcrumbs()
+        current = page.tree.select(_CURRENT_ITEM)[:10]
+        yield (link.text for link in current if self._kind(link) == "category")
+
+    def _sections(self, values: Iterable[Any], any_length: bool = False) -> list[str]:
+        return _real_sections(_names(values), self._page, self._language, any_length)
+
+    @cached_property
+    def _scope(self) -> Element | None:
+        """Where the article's own labels can stand."""
+        box = self._analysis.box
+        if not box or not isinstance(box.parent, Element):
+            return box
+        return box.closest(_ARTICLE) or box.closest("main") or box.parent
+
+    @cached_property
+    def _linked(self) -> dict[str, list[str]]:
+        """The names on the links to the article's categories and tags."""
+        found: dict[str, list[str]] = {"category": [], "tag": []}
+        scope, box = self._scope, self._analysis.box
+        for link in scope.select(_MAY_BE_LABEL) if scope and box else ():
+            if (kind := self._kind(link)) in found and box and self._is_own(link, box):
+                found[kind].append(link.text)
+        if not found["tag"]:
+            # SPIP lists an article's keywords in the side column, where other software lists the site's.
+            in_column = "page_article" in self._page.body_classes
+            links = self._page.tree.select("a[rel~=tag]")
+            found["tag"] = [
+                link.text
+                for link in links
+                if self._kind(link) == "tag" and box and (in_column or self._is_own(link, box))
+            ]
+        limits = {"category": _MOST_LINKED_CATEGORIES, "tag": _MOST_LINKED_TAGS}
+        return {kind: names if len(set(names)) <= limits[kind] else [] for kind, names in found.items()}
+
+    def _kind(self, link: Element) -> str | None:
+        rel = (link.attr("rel") or "").split()
+        if "category" in rel:
+            return "category"
+        url = resolved(self._page.base_url, link.attr("href"))
+        kind = address_kind(url) if url and host(url) == host(self._page.url) else None
+        if kind in ("category", "tag"):
+            # /tags/ itself names no tag.
+            folder = phrases(f"{kind}_folder", *CODES)
+            return (
+                None
+                if folder.fullmatch(unquote(url or "").rstrip("/").rpartition("/")[2].partition(".")[0])
+                else kind
+            )
+        if "tag" in rel:
+            return "category" if link.closest(_CATEGORY_LIST) else "tag"
+        return None
+
+    def _is_own(self, link: Element, box: Element) -> bool:
+        """Whether it labels this article: it is not in a menu, a teaser or a sentence."""
+        apart = link.closest(_ELSEWHERE)
+        if apart and apart != box and not is_under(box, apart):
+            # A box of labels may be an `aside` or `nav` inside the article.
+            article = box.closest("article")
+            if not (
+                article
+                and apart.tag in ("aside", "nav")
+                and is_under(apart, article)
+                and not apart.select_one("img, h2 a, h3 a")
+            ):
+                return False
+        paragraph = link.closest("p, li")
+        if not paragraph or link.attr("rel"):
+            return True
+        linked = sum(len(other.text) for other in paragraph.iter_elements("a"))
+        return len(squeezed(paragraph.text)) - linked < _LEAST_SENTENCE and not any(
+            line.block == paragraph and line.linked < 0.5 for line in self._analysis.lines
+        )
+
+    def _categories_in_classes(self) -> Iterator[str]:
+        """WordPress gives a post the class `category-SLUG`, and a link elsewhere may give the name."""
+        classes = (self._scope and self._page.is_wordpress and self._scope.attr("class")) or ""
+        for slug in re.findall(r"(?<!\S)category-([\w-]*[a-z][\w-]*)", classes, re.A):
+            link = self._page.tree.select_one(f"a[href$='/{slug}/'], a[href$='/{slug}']")
+            yield link.text if link else slug.replace("-", " ")
+
+    def _unmarked_breadcrumbs(self) -> list[str]:
+        """A row of links above the headline, parted by arrows, of which the first leads to the front page."""
+        heading = self._analysis.heading
+        for link in islice(heading.preceding, _NODES_ABOVE_HEADLINE) if heading else ():
+            if isinstance(link, Element) and link.tag == "a" and link.parent and self._is_home(link):
+                after = link.next_sibling
+                if after and _CRUMB_MARK.fullmatch(after.text):
+                    return self._after_home(link.parent.select("a[href]"))
+        return []
+
+    def _after_home(self, crumbs: list[Element]) -> list[str]:
+        """The first crumb is the front page, unless it leads to a category. The last may be the article."""
+        skipped = 0 if crumbs and self._kind(crumbs[0]) == "category" else 1
+        title = bare(self._analysis.title or "")
+        return [link.text for link in crumbs[skipped : skipped + 2] if bare(link.text) != title]
+
+    def _is_home(self, link: Element) -> bool:
+        url = resolved(self._page.base_url, link.attr("href"))
+        return url is not None and re.fullmatch(r"/?(?:\w\w/?|index\.\w+)?", urlsplit(url).path) is not None
 
 
 def section_in_address(page: Page, language: str | None) -> list[str]:
@@ -43,30 +188,18 @@ def section_in_address(page: Page, language: str | None) -> list[str]:
         return []
     folders = unquote(urlsplit(page.url).path).strip("/").split("/")[:-1]
     undated = takewhile(lambda folder: not folder.isdigit(), folders[:3])
-    words = (folder for folder in undated if re.fullmatch(r"[^\W\d_]{3,}(?:[-_][^\W\d_]+)?", folder))
-    return _real_sections(words, page, language)[:1]
+    return _real_sections(filter(_FOLDER_NAME.fullmatch, undated), page, language)[:1]
 
 
-def _keyword_lists(page: Page) -> Iterator[Iterable[Any]]:
-    yield page.metas.get("article:tag", ())
-    yield page.declared("keywords")
-    yield page.metas.get("news_keywords", ())
-    yield (link.text for link in page.tree.select("a[rel~=tag]:not([rel~=category], aside *, nav *)"))
-    yield page.metas.get("keywords", ())
-
-
-def _breadcrumbs(page: Page) -> list[Any]:
+def _declared_breadcrumbs(page: Page) -> list[Any]:
     """Without the first, which is the front page."""
     for thing in page.linked_data:
-        if thing.get("@type") == "BreadcrumbList" and isinstance(
-            crumbs := thing.get("itemListElement"), list
-        ):
-            return [
-                c.get("name") or c.get("item")
-                for c in crumbs[1 : max(2, len(crumbs) - 1)]
-                if isinstance(c, dict)
-            ]
-    return [link.text for link in page.tree.select("[class*=breadcrumb i] a")[1:3]]
+        crumbs = thing.get("itemListElement")
+        if thing.get("@type") == "BreadcrumbList" and isinstance(crumbs, list):
+            inner = crumbs[1 : max(2, len(crumbs) - 1)]
+            names = _names(c.get("name") or c.get("item") for c in inner if isinstance(c, dict))
+            return [name for name in names if name not in page.titles]
+    return []
 
 
 def _names(values: Iterable[Any]) -> Iterator[str]:
@@ -75,13 +208,14 @@ def _names(values: Iterable[Any]) -> Iterator[str]:
             yield squeezed(unescape(name))
 
 
-def _real_sections(names: Iterable[str], page: Page, language: str | None) -> list[str]:
-    general, sites = wording("no_section", language), page.site_names
+def _real_sections(
+    names: Iterable[str], page: Page, language: str | None, any_length: bool = False
+) -> list[str]:
     return [
         name
         for name in names
         if 0 < len(name) <= _LONGEST
-        and name.count(" ") < 4
-        and not general.fullmatch(name)
-        and bare(name) not in sites
+        and (any_length or name.count(" ") < _MOST_WORDS_IN_A_SECTION)
+        and not is_general_section(name, language)
+        and bare(name) not in page.site_names
     ]

@@ -1,41 +1,131 @@
-"""Telling a front page, a section or an archive from an article."""
+"""Telling an article from a front page, a section, an archive or a login page."""
 
 from urllib.parse import urlsplit
 
 from turbohtml import Element, Node
 
+from rubrika.crawler.extract.addresses import address_kind, own_address, path_of, resolved
 from rubrika.crawler.extract.generic.body import Outline
-from rubrika.crawler.extract.lines import holder_of
-from rubrika.crawler.extract.page import Page, is_article
-from rubrika.crawler.extract.prose import is_linked_headline
+from rubrika.crawler.extract.page import Page, host, is_article
+from rubrika.text.markup.lines import HEADINGS, holder_of, is_under
+from rubrika.text.markup.prose import is_linked_headline, is_timestamp
+from rubrika.text.phrases import bare, squeezed
 
+LISTING = "a listing, not an article"
+SERVICE_PAGE = "a service page, not an article"
+
+# The classes that WordPress and SPIP give the `body`.
+_WORDPRESS_LISTINGS = frozenset(["archive", "blog", "home", "search-results", "search-no-results"])
+_WORDPRESS_SERVICES = frozenset(["attachment", "single-attachment", "single-product", "login"])
+_SPIP_LISTINGS = frozenset(["page_rubrique", "page_mot", "page_auteur", "page_sommaire", "page_plan"])
+
+_ENTRY = "article, .hentry, .h-entry, .post"
 _LINKED_HEADINGS = ":is(h2, h3):is(:has(a), a *):not(aside *, nav *, footer *)"
-_INTRODUCTION = 600
-"""The most characters that a listing is taken to say about itself."""
+
+_LEAST_TEASERS = 3
+_LEAST_HEADLINES = 6
+# Sizes are in characters.
+_LONGEST_TEASER = 400
+_LONGEST_INTRODUCTION = 600
+"""The most that a listing is taken to say about itself."""
+_LEAST_BRIEF = 250
+_LEAST_OWN_TEXT = 150
 
 
-def is_listing(page: Page, outline: Outline) -> bool:
-    """`og:type` is no guide: many templates call every page an article."""
-    declared = sum(map(is_article, page.linked_data))
-    if not 0 < declared < 4 and any(
-        t.get("@type") in ("CollectionPage", "SearchResultsPage") for t in page.linked_data
-    ):
+def declared_otherwise(page: Page) -> str | None:
+    """Why the page is no article, by its address or by what its software says of it."""
+    classes = page.body_classes
+    if page.is_wordpress:
+        if classes & _WORDPRESS_SERVICES:
+            return SERVICE_PAGE
+        if "single" in classes:
+            return None
+        if classes & _WORDPRESS_LISTINGS:
+            return LISTING
+        if any(name.startswith("page-id-") for name in classes) and not any(
+            map(is_article, page.linked_data)
+        ):
+            return SERVICE_PAGE
+    if classes & _SPIP_LISTINGS:
+        return LISTING
+    if page.declares_article:
+        return None
+    if any(thing.get("@type") in ("CollectionPage", "SearchResultsPage") for thing in page.linked_data):
+        return LISTING
+    kind = address_kind(own_address(page)) if host(page.url) else None
+    return kind and (SERVICE_PAGE if kind == "useless" else LISTING)
+
+
+def is_listing(page: Page, outline: Outline, heading: Element | None) -> bool:
+    """By what it shows."""
+    if _shows_another_page(page, outline, heading) or _is_all_excerpts(page, outline):
         return True
-    teasers = [outline.weights[n] for n in outline.body if n in outline.teasers]
-    own = sum(outline.weights[n] for n in outline.body) - (sum(teasers) if len(teasers) >= 3 else 0)
-    dated = 0 < declared < 4 or page.meta("article:published_time")
-    # An article can be a list of links, each with a remark, but not at a teaser's length throughout.
-    if len(teasers) >= 3 and sum(teasers) > 2 * own and not (dated and (own > 150 or max(teasers) > 400)):
-        return True
+    teasers = [outline.weights[n] for n in outline.teasers if n in outline.body]
+    own = sum(outline.weights[outline.body.start : outline.body.stop])
+    if len(teasers) >= _LEAST_TEASERS:
+        own -= sum(teasers)
+        # An article can be a list of links, each with a remark, but not at a teaser's length throughout.
+        has_remarks = page.declares_article and (own > _LEAST_OWN_TEXT or max(teasers) > _LONGEST_TEASER)
+        if sum(teasers) > 2 * own and not has_remarks:
+            return True
+    if page.declares_article or own > _LONGEST_INTRODUCTION:
+        return False
     address = urlsplit(page.url)
     is_front = not address.path.strip("/") and not address.query
-    if dated or own > _INTRODUCTION or (len(outline.core) > 1 and own > 250 and not is_front):
+    if len(outline.core) > 1 and own > _LEAST_BRIEF and not is_front:
         return False
     # A brief may have any number of headlines beside it, but not in one box with its own.
     box = page.tree if is_front or not own else _box_of_text(outline)
     inside = set(box.iter_elements(include_self=True))
     shown = sum(is_linked_headline(line) and line.block in inside for line in outline.lines)
-    return max(shown, len(box.select(_LINKED_HEADINGS))) >= 6
+    headings = [h for h in box.select(_LINKED_HEADINGS) if not is_timestamp(squeezed(h.text))]
+    return max(shown, len(headings)) >= _LEAST_HEADLINES
+
+
+def _shows_another_page(page: Page, outline: Outline, heading: Element | None) -> bool:
+    """Whether the text is an entry whose headline leads to its own page, as in a list of whole posts."""
+    entry = outline.lines[outline.core[0]].block.closest(_ENTRY) if outline.core else None
+    while entry and not (first := entry.select_one("h1, h2, h3")):
+        entry = entry.parent.closest(_ENTRY) if isinstance(entry.parent, Element) else None
+    if not entry or not first or page.declares_article:
+        return False
+    if heading and heading != first and is_under(heading, entry):
+        return False
+    link, text = first.select_one("a[href]") or first.closest("a[href]"), squeezed(first.text)
+    target = link and resolved(page.base_url, link.attr("href"))
+    if not link or not target or host(target) != host(page.url) or is_timestamp(text):
+        return False
+    own = {path_of(url).removesuffix("index.html").rstrip("/") for url in (page.url, own_address(page))}
+    return (
+        path_of(target).removesuffix("index.html").rstrip("/") not in own
+        and not address_kind(target)
+        and bare(link.text) == bare(text)
+        and not any(bare(text) in bare(title) for title in (page.title_tag, *page.titles))
+        and first not in outline.lines[outline.core[0]].block.following
+    )
+
+
+def _is_all_excerpts(page: Page, outline: Outline) -> bool:
+    """Whether nearly all the text stands under headings that lead to other pages of the site."""
+    if page.declares_article:
+        return False
+    own = excerpts = 0.0
+    targets: list[str] = []
+    in_excerpt = False
+    for n in range(outline.headline + 1, outline.body.stop):
+        line = outline.lines[n]
+        if line.block.tag in HEADINGS:
+            link = line.runs[-1].closest("a[href]") if is_linked_headline(line) else None
+            target = link and resolved(page.base_url, link.attr("href"))
+            if in_excerpt := bool(target and host(target) == host(page.url) and not address_kind(target)):
+                targets.append(path_of(target or ""))
+        elif in_excerpt:
+            excerpts += outline.weights[n]
+        else:
+            own += outline.weights[n]
+    folder = path_of(page.url).rstrip("/") + "/"
+    is_their_folder = all(target.startswith(folder) and target != folder for target in targets)
+    return own < min(_LEAST_BRIEF, excerpts / 4) and (len(targets) >= _LEAST_TEASERS or is_their_folder)
 
 
 def _box_of_text(outline: Outline) -> Node:

@@ -1,50 +1,84 @@
-"""Texts that stand in for an article: a consent notice, an error message, or a stub before a paywall."""
+"""Texts that stand in for an article: a consent notice, an error, a sales pitch, a stub before a paywall."""
 
 import re
+from itertools import islice
 
 from turbohtml import Element
 
-from rubrika.crawler.extract.page import Page
-from rubrika.crawler.extract.wording import wording
+from rubrika.crawler.extract.generic.article import Analysis
+from rubrika.text.markup.lines import UNSEEN
+from rubrika.text.phrases import phrases
 
-_ACCESS = (
-    "script[type='application/ld+json'], meta[property='article:content_tier'], "
-    "meta[itemprop=isAccessibleForFree]"
-)
-_NOT_FREE = re.compile(r'"isAccessibleForFree"\s*:\s*"?(?:https?://schema.org/)?(?i:false)')
-_STUB = 1500
-"""Characters. Many pages that are declared closed carry the whole article, which is longer."""
+# Sizes are in characters.
+_LONGEST_STUB = 1500
+"""Many pages that are declared closed carry the whole article, which is longer."""
+_LONGEST_NOTICE = 3000
+_LONGEST_ERROR = 750
+_LONGEST_PLEA = 400
+_LEAST_SHARE_OF_CONSENT = 1 / 3
+_LEAST_SHARE_OF_SALES = 1 / 2
+_NODES_AFTER_A_STUB = 25
+
+_CUT_OFF = re.compile(r"(?:…|\.\.\.)[\])]?$")
+_BARRIER = re.compile("paywall|subscri|premium|log-?in|sign-?in|regwall|locked|predplat|prihlas", re.I)
 
 
-def notice_in(lines: list[str], title: str | None, dated: bool, language: str | None) -> str | None:
+def notice_in(analysis: Analysis, lines: list[str], dated: bool, language: str | None) -> str | None:
     """What the text is, if it is no article."""
-    length = sum(map(len, lines))
-    if length > 2 * _STUB:
+    length, title = sum(map(len, lines)), analysis.title or ""
+    if length > _LONGEST_NOTICE:
         return None
-    consent = wording("consent", language)
-    is_the_subject = dated and consent.search(title or "")
-    if not is_the_subject and 3 * sum(len(line) for line in lines if consent.search(line)) > length:
+
+    def share(kind: str) -> float:
+        return sum(len(line) for line in lines if phrases(kind, language).search(line)) / length
+
+    is_the_subject = dated and phrases("consent", language).search(title)
+    if not is_the_subject and share("consent") > _LEAST_SHARE_OF_CONSENT:
         return "a consent notice"
     # Many sites answer 200 for a page that they do not have.
-    if not dated and 2 * length < _STUB and wording("not_found", language).search(title or ""):
+    if not dated and length < _LONGEST_ERROR and phrases("not_found", language).search(title):
         return "an error message"
+    if length < _LONGEST_ERROR and _asks_for_password(analysis, share("password") > 0.5):
+        return "a password form"
+    # News of a rise in the price of subscriptions has a date, and does not address its reader.
+    if share("sales") > _LEAST_SHARE_OF_SALES and (not dated or share("offer") > _LEAST_SHARE_OF_SALES):
+        return "an offer of subscription"
     return None
 
 
-def is_stub(page: Page, lines: list[str], language: str | None, *, selected: bool) -> bool:
+def _asks_for_password(analysis: Analysis, speaks_of_one: bool) -> bool:
+    """Whether the text is part of a form with a password field, or asks for the password beside one."""
+    fields = analysis.page.tree.select("input[type=password i]")
+    forms = {field.closest("form:not(:has(h1))") for field in fields} - {None}
+    in_form = any(line.block.closest("form") in forms for line in analysis.lines[:1])
+    return in_form or bool(fields and speaks_of_one)
+
+
+def is_stub(analysis: Analysis, lines: list[str], language: str | None, selected: bool) -> bool:
     """Whether the text breaks off at a paywall. Where a profile `selected` it, a plea alone is no sign."""
     length = sum(map(len, lines))
-    if length > 2 * _STUB:
+    if length > _LONGEST_NOTICE:
         return False
-    closed, short = any(map(_says_closed, page.tree.select(_ACCESS))), length <= _STUB
+    closed, short = analysis.is_closed, length <= _LONGEST_STUB
     if closed and short:
         return True
     if closed or (short and not selected):
-        return any(wording("plea", language).search(line) for line in lines[-3:] if len(line) < 400)
+        plea = phrases("plea", language)
+        pleads = any(plea.search(line) for line in lines[-3:] if len(line) < _LONGEST_PLEA)
+        return pleads or _ends_at_barrier(analysis, language)
     return False
 
 
-def _says_closed(element: Element) -> bool:
-    if element.tag == "meta":
-        return (element.attr("content") or "").strip().lower() in ("locked", "false")
-    return _NOT_FREE.search(element.text) is not None
+def _ends_at_barrier(analysis: Analysis, language: str | None) -> bool:
+    """Whether a closing paragraph trails off, and what follows asks the reader to sign in or pay."""
+    cut = next((line for line in analysis.lines[-3:] if _CUT_OFF.search(line.text[-5:])), None)
+    pleas = [phrases(kind, language) for kind in ("plea", "sign_in")]
+    for node in islice(cut.runs[-1].following, _NODES_AFTER_A_STUB) if cut else ():
+        if isinstance(node, Element):
+            if node.matches("footer, aside, nav, [id*=comment i], [class*=comment i], #respond"):
+                break
+            if node.tag not in UNSEEN and _BARRIER.search(f"{node.attr('class')} {node.attr('href')}"):
+                return True
+        elif len(text := node.text) < _LONGEST_PLEA and any(plea.search(text) for plea in pleas):
+            return True
+    return False

@@ -14,13 +14,13 @@ from turbohtml import Element
 
 from rubrika.crawler.extract.fields import Fields
 from rubrika.crawler.extract.generic.published import day_of
-from rubrika.crawler.extract.lines import holder_of
 from rubrika.crawler.extract.page import Page, Rejection
 from rubrika.crawler.extract.selectors.picks import picked, picked_lines
-from rubrika.crawler.extract.wording import bare, squeezed
 from rubrika.crawler.page_rules import PageRules
 from rubrika.storage.articles.record import Article
 from rubrika.text.dates import parse_date
+from rubrika.text.markup.lines import holder_of
+from rubrika.text.phrases import bare, squeezed
 
 _LEAST_AGREEMENT = 0.9
 # A name with digits or a hash is one article's, or generated anew with each release of the site.
@@ -60,7 +60,7 @@ def _sample(body: bytes, url: str, content_type: str | None) -> _Sample | None:
         article = fields.article("", None)
     except Rejection:
         return None
-    outline = fields.reading.outline
+    outline = fields.analysis.outline
     return _Sample(page, article, [outline.lines[n].block for n in outline.core])
 
 

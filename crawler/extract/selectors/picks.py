@@ -6,9 +6,9 @@ from functools import cache
 
 from turbohtml import Document, Element
 
-from rubrika.crawler.extract.lines import UNSEEN, text_lines
-from rubrika.crawler.extract.wording import squeezed
 from rubrika.crawler.page_rules import Pick, Picks, alternatives
+from rubrika.text.markup.lines import UNSEEN, text_lines
+from rubrika.text.phrases import squeezed
 
 
 def picked(tree: Document, picks: Picks) -> list[str]:

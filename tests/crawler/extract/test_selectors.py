@@ -1,7 +1,7 @@
 """Extraction by a profile: the built-in ones on saved pages and on each known trap."""
 
 import json
-from datetime import date, datetime
+from datetime import date
 
 import msgspec
 import pytest
@@ -54,7 +54,6 @@ def test_fields_and_prague_time(created):
     (article,) = found.articles
     assert (article.title, article.text, article.section) == ("Most se otevře", f"{LEAD}\n{REST}", "domestic")
     assert article.published_at.isoformat() == "2025-12-08T18:00:00+01:00"
-    assert found.updated_at == datetime.fromisoformat("2025-12-09T07:30+01:00")
     assert (article.kind, found.missing) == ("article", [])
 
 

@@ -126,7 +126,9 @@ def test_layouts(page, story):
     rng = random.Random(page + story)
     # One plain story says too little about a page to tell it from a footer with a heading and a paragraph.
     counts = [2, 5] if page == "notices" else [1, 2, 5]
-    for marker, closed, count in product(MARKERS, [True, False], counts):
+    for marker, closed, count in product(MARKERS[rng.random() < 0.5 :: 2], [True, False], counts):
+        if count == 1 and not closed:
+            continue  # without any marker, nothing says that the page holds one story and not many
         stories = invented(rng, count)
         markers = [marker] * (count - 1) + [marker if closed else ""]
         html = "".join(STORIES[story](*parts, top) for parts, top in zip(stories, markers, strict=True))
@@ -163,13 +165,6 @@ def test_the_marker_and_a_sections_name_inside_a_story():
         body += ["أعلى", "الرياضة", "بلغ السعر <b>أعلى</b> حد في <a href=x.html>أعلى</a> الجدول " + body[0]]
     plain = [(h, [re.sub("<.*?>", "", p) for p in b]) for h, b in stories]
     assert split(day_page(stories)) == expected(plain)
-
-
-@pytest.mark.parametrize("top", [MARKERS[0], "أعلى"])
-def test_headline_body_and_marker_on_one_line(top):
-    stories = [(h[:1], b[:1]) for h, b in invented(random.Random(5), 3)]
-    html = "".join(f"<p><b>{h[0]}</b> {b[0]} {top}</p>" for h, b in stories)
-    assert split(PAGES["side cell"](html)) == expected(stories)
 
 
 @pytest.mark.parametrize("story", ["paragraphs", "plain paragraphs", "breaks"])

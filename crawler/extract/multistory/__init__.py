@@ -1,1 +1,0 @@
-"""Extraction from pages that hold many articles."""

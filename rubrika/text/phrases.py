@@ -1,0 +1,29 @@
+"""The stock phrases of news pages in each language, and the comparison of short texts."""
+
+import re
+from functools import cache, lru_cache
+
+from rubrika.text.folding import fold
+from rubrika.text.languages import rules
+
+
+@lru_cache(256)
+def bare(text: str) -> str:
+    """Its letters and digits alone, however they are stretched, vowelled, spaced or decorated."""
+    return "".join(fold(text).split())
+
+
+def squeezed(text: str) -> str:
+    return " ".join(text.split())
+
+
+@cache
+def phrases(kind: str, *languages: str | None) -> re.Pattern[str]:
+    """Finds a phrase of one kind in `pages.toml`. English always counts, since templates come in it."""
+    tables = [rules(code).get("pages", {}) for code in {*languages, "en"}]
+    return re.compile("|".join(sorted(phrase for table in tables for phrase in table.get(kind, ()))), re.I)
+
+
+def is_general_section(name: str, language: str | None) -> bool:
+    """Whether it names no topic, as "News" and "Uncategorized" do not."""
+    return phrases("no_section", language).fullmatch(name) is not None
