@@ -25,6 +25,8 @@ def read_page(
         source,
         follow=follow,
         section=page.section,
+        keywords=page.keywords,
+        further=page.further,
         has_rights=has_rights,
     )
     found.articles = [
