@@ -1,77 +1,77 @@
-"""Running crawls side by side, on an event loop and a thread of their own."""
+"""Runs a Scrapy crawler for each site, side by side, on an event loop and a thread of their own."""
 
 import asyncio
 import logging
+import sys
 import threading
-from collections.abc import Awaitable, Callable, Sequence
-from concurrent.futures import Future, wait
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import date
-from functools import cache, partial
-from importlib.metadata import version
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
 
 from scrapy.crawler import Crawler
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 from tqdm import tqdm
 
-from rubrika.crawler.fetch.fetcher import Fetcher
-from rubrika.crawler.fetch.pace import Pace
-from rubrika.crawler.fetch.robots import PRODUCT
-from rubrika.crawler.frontier import Frontier
-from rubrika.crawler.readers import Readers
+from rubrika.crawler.context import Crawl, CrawlOptions
+from rubrika.crawler.extraction_pool import ExtractionPool
+from rubrika.crawler.fetch.download import Connections
+from rubrika.crawler.fetch.pace import CONNECTIONS, Pace
+from rubrika.crawler.pipelines import BatchWriter
+from rubrika.crawler.settings import settings
 from rubrika.crawler.site import Site
-from rubrika.crawler.spider import SiteSpider, download, settings
-from rubrika.crawler.store_thread import StoreThread
-from rubrika.crawler.visit import Visitor
+from rubrika.crawler.spiders.site import SiteSpider
+from rubrika.crawler.store_thread import StoreFailed, StoreThread
 from rubrika.errors import RubrikaError
 from rubrika.storage.database import Store
 from rubrika.storage.queue import pages as queue
-from rubrika.storage.queue import site_state as crawl_state
-from rubrika.storage.queue.runs import Run, save_run, start_run, take_seat, touch_runs
+from rubrika.storage.queue import site_state
+from rubrika.storage.queue.runs import Run, Status, acquire_run_lock, save_runs, start_run, touch_runs
+from rubrika.storage.topics.current import review_keywords
+from rubrika.workers import CORES, process_pool
 
 _STOP_SECONDS = 4
 _HEARTBEAT_SECONDS = 30
+_WORKERS = min(CORES - 1, 4)
+_PAGES_A_SECOND_ALONE = 30
+"""Up to this pace, one process keeps up."""
+_LOOKUP_THREADS = 128
+"""Each lookup of a host name takes a thread, and one for a dead name server takes it for long."""
 
 log = logging.getLogger("rubrika.crawl")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    since: date | None = None
-    until: date | None = None
-    limit: int | None = None
-    delay: float = 1.0
-    rights: str | None = None
-    contact: str | None = None
-
-    @property
-    def user_agent(self) -> str:
-        about = "news archiver for text corpora" + (f"; +{self.contact}" if self.contact else "")
-        return f"{PRODUCT}/{version('rubrika')} ({about})"
-
-
-Work = Callable[[Frontier], Awaitable[None]]
-
-
-def run_crawls(store: Store, crawls: Sequence[tuple[Site, Run]], options: Options, work: Work) -> None:
-    """Do `work` on each site and fill in its run. A site's failure goes into its run; the store's is raised.
+def run_crawls(
+    store: Store,
+    crawls: Sequence[tuple[Site, Run]],
+    options: CrawlOptions,
+    spider: type[SiteSpider] = SiteSpider,
+    **spider_arguments: Any,
+) -> None:
+    """Crawl each site and fill in its run. A site's failure goes into its run; the store's is raised.
 
     The caller's thread only waits, so it may be any thread, and may have an event loop running.
     """
-    with take_seat(store) as seat:
+    with _workers(len(crawls), options.delay) as pool, acquire_run_lock(store) as lock:
         with store.write() as connection:
             for _, run in crawls:
-                start_run(connection, run, seat)
+                start_run(connection, run, lock)
                 if options.rights:
-                    crawl_state.set_statement(connection, run.source, options.rights)
+                    site_state.set_statement(connection, run.source, options.rights)
         stop = threading.Event()
         ended: Future[None] = Future()
 
+        async def crawl_all() -> None:
+            asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_LOOKUP_THREADS))
+            await _Runner(store, crawls, options, pool).run(stop, spider, spider_arguments)
+
         def main() -> None:
             try:
-                ended.set_result(asyncio.run(_Session(store, options, work).run(crawls, stop)))
+                ended.set_result(asyncio.run(crawl_all()))
             except BaseException as error:
                 ended.set_exception(error)
 
@@ -82,85 +82,104 @@ def run_crawls(store: Store, crawls: Sequence[tuple[Site, Run]], options: Option
                 pass
         except BaseException:
             stop.set()
-            wait([ended], timeout=_STOP_SECONDS)
+            wait([ended], timeout=_STOP_SECONDS + len(crawls) / 100)
             raise
         ended.result()
 
 
-class _Session:
-    def __init__(self, store: Store, options: Options, work: Work) -> None:
-        self._store = StoreThread(store)
-        self._options = options
-        self._work = work
-        self._readers = Readers()
-        self._pace_of = cache(lambda host: Pace(self._store, host, options.delay))
-        self._working: set[asyncio.Task[None]] = set()
-        self._faults: list[BaseException] = []
+@contextmanager
+def _workers(sites: int, delay: float) -> Iterator[Executor | None]:
+    """Only on Linux, since elsewhere a worker would run the caller's script again."""
+    if not _WORKERS or sys.platform != "linux" or sites <= _PAGES_A_SECOND_ALONE * delay:
+        yield None
+        return
+    with process_pool(_WORKERS) as pool:
+        pool.submit(int)  # forks now, before the crawl has threads, locks and sockets
+        yield pool
 
-    async def run(self, crawls: Sequence[tuple[Site, Run]], stop: threading.Event) -> None:
-        run_ids = [run.id for _, run in crawls]
-        chores = [asyncio.create_task(self._watch(stop)), asyncio.create_task(self._pulse(run_ids))]
+
+class _Runner:
+    def __init__(
+        self, store: Store, crawls: Sequence[tuple[Site, Run]], options: CrawlOptions, pool: Executor | None
+    ) -> None:
+        self._store = StoreThread(store, self._store_failed)
+        self._fault: Exception | None = None
+        self._user_agent = options.user_agent
+        pace_of = cache(lambda host: Pace(self._store, host, options.delay))
+        self._crawls = [Crawl(site, run, options, self._store, pace_of) for site, run in crawls]
+        self._progress = tqdm(
+            desc=crawls[0][1].source if len(crawls) == 1 else f"{len(crawls):,} sites",
+            total=options.limit and options.limit * len(crawls),
+            unit=" articles",
+            disable=None,
+            leave=False,
+        )
+        self._writer = BatchWriter(self._store, self._progress.update, self._store_failed)
+        self._shared = {
+            "writer": self._writer,
+            "extractor": ExtractionPool(pool, _WORKERS),
+            "connections": Connections(len(crawls) * (1 if options.delay else CONNECTIONS)),
+        }
+
+    async def run(self, stop: threading.Event, spider: type[SiteSpider], arguments: dict[str, Any]) -> None:
+        chores = [asyncio.create_task(chore) for chore in (self._watch(stop), self._pulse())]
         try:
-            await asyncio.gather(*(self._crawl(site, run) for site, run in crawls))
+            async with asyncio.TaskGroup() as crawling:
+                for crawl in self._crawls:
+                    crawling.create_task(self._crawl(crawl, spider, self._shared | arguments))
+                    await asyncio.sleep(0)  # so that the first sites are under way while the rest start
         finally:
             for chore in chores:
                 chore.cancel()
-            await self._readers.close()
-        if self._faults:
-            raise self._faults[0]
+            self._store.close()
+            self._progress.close()
+        if self._fault:
+            raise self._fault
+
+    def _store_failed(self, error: Exception) -> None:
+        self._fault = self._fault or error
+        for crawl in self._crawls:
+            crawl.stop(error)
 
     async def _watch(self, stop: threading.Event) -> None:
-        while True:
+        while not stop.is_set():
             await asyncio.sleep(0.1)
-            while self._working and (stop.is_set() or self._faults):
-                self._working.pop().cancel()
+        for crawl in self._crawls:
+            crawl.stop()
 
-    async def _pulse(self, run_ids: list[int]) -> None:
+    async def _pulse(self) -> None:
         while True:
             await asyncio.sleep(_HEARTBEAT_SECONDS)
-            with suppress(SQLAlchemyError):  # the crawl itself meets the same fault, and reports it
-                await self._store.write(touch_runs, run_ids)
+            self._store.write_later(touch_runs, [crawl.run.id for crawl in self._crawls])
 
-    async def _crawl(self, site: Site, run: Run) -> None:
-        options = self._options
-        crawler = Crawler(SiteSpider, settings(site, options.user_agent))
-        fetcher = Fetcher(site, partial(download, crawler), self._pace_of)
-        scope = queue.Scope(run.source, options.since, options.until, site.wayback)
-        with tqdm(desc=run.source, total=options.limit, unit=" articles", disable=None, leave=False) as bar:
-            frontier = Frontier(
-                self._store, Visitor(fetcher, self._readers, scope), run, scope, options.limit, bar
-            )
-            await crawler.crawl_async(fetcher=fetcher, work=lambda: self._attempt(frontier))
-
-    async def _attempt(self, frontier: Frontier) -> None:
-        """Raises nothing, since Scrapy would only log it."""
-        run = frontier.run
-        task: asyncio.Task[None] = asyncio.ensure_future(self._work(frontier))
-        self._working.add(task)
-        await asyncio.wait([task])
-        error = None if task.cancelled() else task.exception()
-        if isinstance(error, SQLAlchemyError):
-            self._faults.append(error)
-        elif error and not isinstance(error, RubrikaError):
-            log.error("%s: unexpected error", run.source, exc_info=error)
-        if error:
-            run.error = _described(error)
-
-        def close(connection: Connection) -> None:
-            run.status = "interrupted" if task.cancelled() else "failed" if error else "done"
-            run.fetched = frontier.visitor.fetcher.answers
-            queue.release(connection, run.source, run.id)
-            run.waiting = queue.count(connection, frontier.scope, "queued")
-            save_run(connection, run)
-
+    async def _crawl(self, crawl: Crawl, spider: type[SiteSpider], arguments: dict[str, Any]) -> None:
+        run = crawl.run
         try:
-            await frontier.visitor.fetcher.close()
-            await frontier.flush()
-            await self._store.write(close)
-        except RubrikaError as late:
-            run.status, run.error = "failed", run.error or str(late)
-        except Exception as fault:
-            self._faults.append(fault)
+            crawler = Crawler(spider, settings(crawl.site, self._user_agent))
+            await crawler.crawl_async(crawl=crawl, **arguments)
+        except Exception as error:
+            crawl.stop(error)
+        with suppress(StoreFailed):
+            await self._writer.flush()
+        if crawl.error:
+            run.error = _described(crawl.error)
+            if not isinstance(crawl.error, RubrikaError | SQLAlchemyError):
+                log.error("%s: unexpected error", run.source, exc_info=crawl.error)
+        good: Status = "degraded" if run.warning else "done"
+        status: Status = "failed" if crawl.error else "interrupted" if crawl.stopped else good
+        with suppress(StoreFailed):
+            run.waiting = await self._store.write(_close_run, crawl, status)
+        run.status, run.updated_at = status, datetime.now(UTC)
+
+
+def _close_run(connection: Connection, crawl: Crawl, status: Status) -> int:
+    """Returns the number of pages that wait for a later run."""
+    queue.release(connection, crawl.run.source, crawl.run.id)
+    if crawl.run.stored > 1:
+        review_keywords(connection, crawl.run.source)
+    waiting = queue.count(connection, crawl.scope, "queued")
+    save_runs(connection, [replace(crawl.run, status=status, waiting=waiting)])
+    return waiting
 
 
 def _described(error: BaseException) -> str:

@@ -1,23 +1,56 @@
-"""Scrapy's download handler for Rubrika. The stock ones cannot refuse a network address."""
+"""Rubrika's download handler for Scrapy. The stock ones cannot refuse a network address."""
 
+import asyncio
 import socket
 import ssl
 from collections.abc import Collection
+from typing import Any
 from urllib.parse import urlsplit
 
 import aiohttp
 from aiohttp.abc import ResolveResult
+from aiohttp.http_exceptions import HttpProcessingError
 from scrapy import Request
-from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
-from scrapy.http import Response
+from scrapy.exceptions import CloseSpider
+from scrapy.http import Headers, Response
+from scrapy.responsetypes import responsetypes
 from yarl import URL
 
+from rubrika.crawler.context import Component
 from rubrika.crawler.extract import MAX_PAGE_BYTES
-from rubrika.crawler.fetch.errors import FetchError
+from rubrika.crawler.fetch.errors import FetchError, as_fetch_error
 from rubrika.crawler.hosts import is_public
 
 PAGE_SECONDS = 60
+MAX_HEADERS = 1000
+MAX_CONNECTIONS = 600
+"""Of the 1,024 files that a process may usually have open."""
+
+_PROXY_LOGIN = "the proxy asks for a login (HTTP 407)"
+
+
+def header(response: Response, name: str) -> str:
+    return (response.headers.get(name) or b"").decode("latin-1")
+
+
+async def download(crawler: Crawler, request: Request) -> Response:
+    """Through the middlewares, but past the scheduler and the callbacks. Any failure is a FetchError."""
+    try:
+        return await crawler.engine.download_async(request)
+    except CloseSpider:
+        raise
+    except Exception as error:
+        raise as_fetch_error(error) from None
+
+
+class Connections:
+    """The sockets of all sites in the process."""
+
+    def __init__(self, wanted: int) -> None:
+        self.free = asyncio.Semaphore(MAX_CONNECTIONS)
+        self.keep_alive = wanted <= MAX_CONNECTIONS // 2
+        """Whether every site can keep its own open between requests, to two origins."""
 
 
 class GuardedResolver(aiohttp.ThreadedResolver):
@@ -43,35 +76,39 @@ class GuardedResolver(aiohttp.ThreadedResolver):
         return public
 
 
-class Downloads(BaseDownloadHandler):
+class DownloadHandler(Component):
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._resolver = GuardedResolver(crawler.settings.getlist("NAMED_HOSTS"))
+        spider: Any = crawler.spider
+        self._connections: Connections = spider.connections
+        self._resolver = GuardedResolver(self.site.named)
         # aiohttp checks certificates, and inflates a body only as far as it is read.
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(resolver=self._resolver),
+            connector=aiohttp.TCPConnector(
+                resolver=self._resolver, force_close=not self._connections.keep_alive
+            ),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": crawler.settings["USER_AGENT"]},
             max_field_size=1 << 16,
+            max_headers=MAX_HEADERS,
+            middlewares=[_without_repeating],
         )
-        # Left on, aiohttp repeats at once a request whose connection dropped, whatever the host's delay.
-        self._session._retry_connection = False
 
     async def download_request(self, request: Request) -> Response:
         try:
-            return await self._download(request)
-        except TimeoutError:
-            raise FetchError("took too long", retry=True) from None
-        except aiohttp.ClientConnectorCertificateError:
-            raise FetchError("its certificate is not valid") from None
-        except aiohttp.ClientConnectorDNSError:
-            raise FetchError("its host is unknown", retry=True) from None
-        except aiohttp.ClientConnectorError:
-            raise FetchError("no connection", retry=True) from None
-        except (aiohttp.ClientError, ssl.SSLError, ConnectionError):
-            raise FetchError("the answer broke off", retry=True) from None
+            with self.crawl.interruptible():
+                async with self._connections.free:
+                    return await self._download(request)
+        except (
+            TimeoutError,
+            aiohttp.ClientError,
+            HttpProcessingError,
+            ssl.SSLError,
+            ConnectionError,
+        ) as error:
+            raise _explained(error) from None
 
     async def _download(self, request: Request) -> Response:
         meta = request.meta
@@ -82,23 +119,68 @@ class Downloads(BaseDownloadHandler):
             if request.url.startswith("https:") and (login := headers.pop("Proxy-Authorization", None)):
                 proxy_headers = {"Proxy-Authorization": login}
         limit = meta.get("download_maxsize") or MAX_PAGE_BYTES
-        too_large = FetchError(f"larger than {limit >> 20} MB", "rejected")
-        async with self._session.get(
+        async with self._session.request(
+            request.method,
             URL(request.url, encoded=True),
             headers=headers,
+            data=request.body or None,
             allow_redirects=False,
             timeout=aiohttp.ClientTimeout(total=meta.get("download_timeout") or PAGE_SECONDS),
             proxy=proxy,
             proxy_headers=proxy_headers,
         ) as answer:
-            if (answer.content_length or 0) > limit:
-                raise too_large
-            chunks, size = [], 0
-            async for chunk in answer.content.iter_any():
-                chunks.append(chunk)
-                if (size := size + len(chunk)) > limit:
-                    raise too_large
-            return Response(request.url, answer.status, answer.raw_headers, b"".join(chunks))
+            if answer.status == 407:
+                raise FetchError(_PROXY_LOGIN)
+            body = await _read(answer, limit)
+        received = Headers(answer.raw_headers)
+        received.pop("Content-Encoding", None)  # the body is inflated already
+        kind = responsetypes.from_headers(received)
+        return kind(request.url, status=answer.status, headers=received, body=body)
 
     async def close(self) -> None:
         await self._session.close()
+
+
+async def _without_repeating(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """On these errors aiohttp would repeat the request at once, whatever the host's delay."""
+    try:
+        return await send(request)
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise _explained(error) from None
+
+
+async def _read(answer: aiohttp.ClientResponse, limit: int) -> bytes:
+    chunks, size = [], 0
+    if (answer.content_length or 0) <= limit:
+        async for chunk in answer.content.iter_any():
+            chunks.append(chunk)
+            if (size := size + len(chunk)) > limit:
+                break
+        else:
+            return b"".join(chunks)
+    raise FetchError(f"larger than {limit >> 20} MB", "rejected")
+
+
+def _explained(error: Exception) -> FetchError:
+    match error:
+        case TimeoutError():
+            return FetchError("took too long", retry=True)
+        case aiohttp.ClientConnectorCertificateError():
+            return FetchError("its certificate is not valid")
+        case aiohttp.ClientHttpProxyError(status=407):
+            return FetchError(_PROXY_LOGIN)
+        case aiohttp.ClientHttpProxyError(status=status):
+            return FetchError(f"the proxy refuses it (HTTP {status})", retry=status >= 500)
+        case aiohttp.ClientProxyConnectionError():
+            return FetchError("no connection to the proxy", retry=True)
+        case aiohttp.ClientConnectorDNSError():
+            return FetchError("its host is unknown", retry=True)
+        case aiohttp.ClientConnectorSSLError():
+            return FetchError("no TLS connection", retry=True)
+        case aiohttp.ClientConnectorError():
+            return FetchError("no connection", retry=True)
+        case aiohttp.ClientResponseError():
+            return FetchError("the answer is not valid HTTP, or has too many headers", retry=True)
+    return FetchError("the answer broke off", retry=True)

@@ -5,16 +5,21 @@ import logging
 import time
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from typing import TypeAlias
+
+from sqlalchemy import Connection
 
 from rubrika.crawler.store_thread import StoreThread
 from rubrika.errors import RubrikaError
-from rubrika.storage.queue import site_state as crawl_state
+from rubrika.storage.queue import site_state
 
 CONNECTIONS = 8
 MAX_WAIT_SECONDS = 600
 _SENDING_SECONDS = 1.0
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.01
 _MAX_RETRY_AFTER = 7 * 86400
+
+Turn: TypeAlias = asyncio.Lock | asyncio.Semaphore
 
 log = logging.getLogger("rubrika.crawl")
 
@@ -36,54 +41,73 @@ class Pace:
         """How long a turn holds the host unless it is ended, which a killed crawler's never is."""
         return self.delay + _SENDING_SECONDS
 
-    async def enter(self) -> asyncio.Lock | asyncio.Semaphore:
+    async def enter(self) -> Turn:
         """Wait for a turn, and return what to hand to `leave` after the request."""
         turn = self._alone if self.delay else self._connections
         await turn.acquire()
         try:
-            while wait := await self._wait():
-                if wait > max(MAX_WAIT_SECONDS, self._lease):
-                    until = datetime.now(UTC) + timedelta(seconds=wait)
-                    raise RubrikaError(f"{self._host} asks for a pause; crawl again after {until:%F %R} UTC")
-                await asyncio.sleep(
-                    min(wait, max(self.delay, _POLL_SECONDS)) if wait <= self._lease else wait
-                )
+            await (self._take_turn() if self.delay else self._hear_of_pauses())
+            while self._seconds_left() > 0:
+                await self._sleep(self._seconds_left())
         except BaseException:
             turn.release()
             raise
         return turn
 
-    async def leave(self, turn: asyncio.Lock | asyncio.Semaphore, pause: float = 0) -> None:
-        try:
-            if pause >= 10:
-                log.info("%s asks for a pause of %.0f seconds", self._host, pause)
-            await self._hold(max(pause, self.delay))
-        finally:
-            turn.release()
+    def leave(self, turn: Turn, pause: float = 0) -> None:
+        if pause >= 10:
+            log.info("%s asks for a pause of %.0f seconds", self._host, pause)
+        self._hold(max(pause, self.delay))
+        turn.release()
 
-    async def slow_to(self, delay: float) -> None:
+    def slow_to(self, delay: float) -> None:
         if delay > self.delay:
             self.delay = delay
-            await self._hold(delay)
+            self._hold(delay)
 
-    async def _hold(self, seconds: float) -> None:
+    def _hold(self, seconds: float) -> None:
         if seconds:
             self._free_at = max(self._free_at, time.monotonic() + seconds)
             ticket, self._ticket = self._ticket, None
-            await self._store.write(crawl_state.end_turn, self._host, ticket, seconds)
+            self._store.write_later(
+                lambda connection: site_state.end_turn(connection, self._host, ticket, self._seconds_left())
+            )
 
-    async def _wait(self) -> float:
-        if (wait := self._free_at - time.monotonic()) > 0:
-            return wait
-        if self.delay:
-            wait, self._ticket = await self._store.write(crawl_state.take_turn, self._host, self._lease)
-            return wait
+    def _seconds_left(self) -> float:
+        return self._free_at - time.monotonic()
+
+    async def _take_turn(self) -> None:
+        """The turn is booked half way through the delay, so that the wait for the store adds nothing to it.
+
+        Until then another crawler can book it, which is how several take turns.
+        """
+
+        def book(connection: Connection) -> tuple[float, float | None]:
+            wait, ticket = site_state.take_turn(connection, self._host, self.delay, self._lease)
+            return time.monotonic() + wait, ticket
+
+        await self._sleep(self._seconds_left() - self.delay / 2)
+        while True:
+            free_at, self._ticket = await self._store.write(book)
+            if self._ticket:
+                self._free_at = max(self._free_at, free_at)
+                return
+            wait = free_at - time.monotonic()
+            await self._sleep(wait if wait > self.delay + self._lease else max(self.delay / 4, _POLL_SECONDS))
+
+    async def _hear_of_pauses(self) -> None:
+        """Another crawler may have been told to wait."""
         if time.monotonic() - self._heard_at > 1:
-            # Another crawler may have been told to wait.
             self._heard_at = time.monotonic()
-            wait = await self._store.read(crawl_state.host_wait, self._host)
+            wait = await self._store.read(site_state.host_wait, self._host)
             self._free_at = max(self._free_at, time.monotonic() + wait)
-        return max(0, self._free_at - time.monotonic())
+
+    async def _sleep(self, seconds: float) -> None:
+        if seconds > max(MAX_WAIT_SECONDS, self.delay + self._lease):
+            until = datetime.now(UTC) + timedelta(seconds=seconds)
+            raise RubrikaError(f"{self._host} asks for a pause; crawl again after {until:%F %R} UTC")
+        if seconds > 0:
+            await asyncio.sleep(seconds)
 
 
 def retry_after(value: str, sent: str = "") -> float | None:

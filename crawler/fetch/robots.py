@@ -6,15 +6,14 @@ from protego import Protego
 
 PRODUCT = "Rubrika"
 
-_DISALLOWED = re.compile(r"^\s*disallow\s*:\s*([^\s#]+)", re.I | re.M)
-_MINERS = "MachineLearning"
-_MAX_RULES_TRIED = 2000
+# RFC 9309 allows no version in a `User-agent` line, but publishers copy the whole header from their logs.
+_WITH_VERSION = re.compile(rf"^([ \t]*user[- ]?agent[ \t]*:[ \t]*{PRODUCT})[/ \t(][^\r\n]*", re.I | re.M)
 
 
 class Robots:
     def __init__(self, body: bytes = b"") -> None:
         self.text = body.decode("utf-8-sig", "replace")
-        self._rules = Protego.parse(self.text)
+        self._rules = Protego.parse(_WITH_VERSION.sub(r"\1", "\n".join(self.text.splitlines())))
         self.sitemaps = list(self._rules.sitemaps)
 
     def allows(self, url: str) -> bool:
@@ -27,12 +26,3 @@ class Robots:
         rates = filter(None, map(self._rules.request_rate, agents))
         delays = filter(None, map(self._rules.crawl_delay, agents))
         return max([0, *delays, *(rate.seconds / rate.requests for rate in rates)])
-
-    @property
-    def reserves_mining(self) -> bool:
-        """Whether it forbids `MachineLearning` anything that it leaves open to all."""
-        if _MINERS.lower() not in self.text.lower():
-            return False
-        rules = list(dict.fromkeys(_DISALLOWED.findall(self.text)))[:_MAX_RULES_TRIED]
-        paths = ("/" + rule.replace("*", "x").rstrip("$").lstrip("/") for rule in rules)
-        return any(self._rules.can_fetch(p, "*") and not self._rules.can_fetch(p, _MINERS) for p in paths)

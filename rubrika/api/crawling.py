@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
-from functools import partial
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Literal, TypeAlias
 from urllib.parse import urlsplit
@@ -15,11 +14,11 @@ from urllib.parse import urlsplit
 from rubrika.crawler.findings import Checked as Checked
 from rubrika.errors import RubrikaError, UsageError
 from rubrika.storage.database import Location, open_store
-from rubrika.storage.queue import site_state as crawl_state
+from rubrika.storage.queue import site_state
 from rubrika.storage.queue.runs import Run, list_runs
 
 if TYPE_CHECKING:
-    from rubrika.crawler.runner import Options
+    from rubrika.crawler.context import CrawlOptions
     from rubrika.crawler.site import Site
 
 Crawled: TypeAlias = Run
@@ -46,7 +45,6 @@ def crawl(
     """
     from rubrika.crawler.profile import reference
     from rubrika.crawler.runner import run_crawls
-    from rubrika.crawler.site_crawl import crawl_site
 
     options = _options(since=since, until=until, limit=limit, delay=delay, rights=rights, contact=contact)
     names = list(dict.fromkeys(map(reference, [sites] if isinstance(sites, str | os.PathLike) else sites)))
@@ -59,7 +57,7 @@ def crawl(
         site = _site(name, base_url, wayback)
         crawls.append((site, Run(source=site.profile.name, site=name)))
     with open_store(db, create=True) as store:
-        run_crawls(store, crawls, options, crawl_site)
+        run_crawls(store, crawls, options)
     return [run for _, run in crawls]
 
 
@@ -78,9 +76,9 @@ def check(
 
     Nothing is stored. The store is only asked for an earlier statement of rights.
     """
-    from rubrika.crawler.checking import check_site
     from rubrika.crawler.profile import reference
     from rubrika.crawler.runner import run_crawls
+    from rubrika.crawler.spiders.check import CheckSpider
 
     options = _options(since=since, until=until, limit=1, delay=delay, rights=rights, contact=contact)
     name = reference(site)
@@ -88,12 +86,12 @@ def check(
     run, checked = Run(source=target.profile.name, site=name), Checked(target.profile.name)
     if not rights:
         with suppress(RubrikaError), open_store(db) as store, store.read() as connection:
-            options = replace(options, rights=crawl_state.statement(connection, run.source))
+            options = replace(options, rights=site_state.statement(connection, run.source))
     with (
         TemporaryDirectory(prefix="rubrika-") as folder,
         open_store(f"{folder}/check.db", create=True) as scratch,
     ):
-        run_crawls(scratch, [(target, run)], options, partial(check_site, checked))
+        run_crawls(scratch, [(target, run)], options, CheckSpider, checked=checked)
     checked.error = run.error
     return checked
 
@@ -121,9 +119,9 @@ def _options(
     contact: str | None,
     limit: int | None,
     **days: date | str | None,
-) -> "Options":
-    from rubrika.crawler.rights import STATEMENTS
-    from rubrika.crawler.runner import Options
+) -> "CrawlOptions":
+    from rubrika.crawler.context import CrawlOptions
+    from rubrika.crawler.reservations import STATEMENTS
 
     try:
         since, until = (
@@ -142,5 +140,5 @@ def _options(
     contact = contact or os.environ.get("RUBRIKA_CONTACT")
     if contact and not re.fullmatch(r"[ -~]{1,200}", contact):
         raise UsageError("--contact takes an e-mail address or a URL, in ASCII")
-    delay = Options.delay if delay is None else delay
-    return Options(since=since, until=until, limit=limit, delay=delay, rights=rights, contact=contact)
+    delay = CrawlOptions.delay if delay is None else delay
+    return CrawlOptions(since=since, until=until, limit=limit, delay=delay, rights=rights, contact=contact)

@@ -1,5 +1,6 @@
 """The commands `crawl`, `check`, `runs` and `reextract`."""
 
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,10 @@ from rubrika.errors import RubrikaError, UsageError
 if TYPE_CHECKING:
     from rubrika.crawler.findings import Part
     from rubrika.storage.queue.runs import Run
+
+log = logging.getLogger("rubrika.crawl")
+
+_REASONS_WITH_EXAMPLES = 5
 
 _access = together(
     click.option(
@@ -49,8 +54,15 @@ crawl_options = together(
 
 
 def _details(run: "Run") -> list[str]:
-    counts = {"rejected": run.rejected, "failed": run.failed, "skipped": run.skipped}
-    return [f"{name}: {reasons(counted)}" for name, counted in counts.items() if counted]
+    """The counts by reason, with an address for each reason of a rejection or a failure."""
+    lines = []
+    for name, counted in {"rejected": run.rejected, "failed": run.failed, "skipped": run.skipped}.items():
+        if counted:
+            lines.append(f"{name}: {reasons(counted)}")
+        if name != "skipped":
+            commonest = counted.most_common(_REASONS_WITH_EXAMPLES)
+            lines += [f"  {why}: {url}" for why, _ in commonest for url in run.examples.get(why, [])[:1]]
+    return lines
 
 
 def describe(crawled: "Run") -> str:
@@ -71,6 +83,9 @@ def crawl(sites: tuple[str, ...], **options: Any) -> None:
     """
     crawled = rubrika.crawl(sites, **options)
     show(crawled, "\n".join(map(describe, crawled)))
+    for each in crawled:
+        if each.warning:
+            log.warning("%s: %s", each.source, each.warning)
     if errors := [f"{each.source}: {each.error}" for each in crawled if each.error]:
         raise RubrikaError("; ".join(errors))
 
@@ -160,7 +175,10 @@ def runs(**options: Any) -> None:
     notes = [
         f"run {run.id} {line}"
         for run in listed
-        for line in [*_details(run), *[f"error: {run.error}"] * bool(run.error)]
+        for line in [
+            *_details(run),
+            *(f"{k}: {why}" for k, why in (("error", run.error), ("warning", run.warning)) if why),
+        ]
     ]
     show(listed, "\n".join([table(headers, rows), "", *notes]).rstrip() if rows else "No crawl has run yet.")
 

@@ -14,9 +14,11 @@ from rubrika.storage.tables.crawl import pages
 
 Role = Literal["listed", "guessed", "day", "followed", "captured"]
 """How a page was found: in a listing, by its id or date, through a link, or only in the Wayback Machine."""
-State = Literal["queued", "claimed", "done", "rejected", "gone", "failed", "barred"]
+State = Literal["queued", "claimed", "done", "rejected", "gone", "failed", "barred", "removed"]
 
 MAX_ATTEMPTS = 5
+_LATE_ATTEMPTS = 5
+_BETWEEN_LATE_ATTEMPTS = timedelta(hours=20)
 MAX_DEPTH = 4
 RECENT = timedelta(hours=48)
 _UNCONDITIONAL_REVISIT = timedelta(hours=1)
@@ -43,13 +45,15 @@ class Page(Struct, kw_only=True, gc=False):
     state: State = "queued"
     reason: str | None = None
     attempts: int = 0
-    """Runs that tried it in vain."""
+    """Runs that requested it and got no article."""
     run_id: int | None = None
     fetched_at: datetime | None = None
     published_at: datetime | None = None
     articles: int = 0
     etag: str | None = None
     last_modified: str | None = None
+    keywords: Sequence[str] | None = None
+    """Those of its entry in a feed, for a page that names none itself."""
 
 
 _FIELDS = Page.__struct_fields__
@@ -110,7 +114,9 @@ def enqueue(connection: Connection, found: Sequence[Page], merge: Callable[[Page
     for id_, page in enumerate(new, (connection.scalar(select(func.max(pages.c.id))) or 0) + 1):
         page.id = id_
     insert_rows(connection, pages, _FIELDS, map(astuple, new))
-    merged = (merge(page, distinct[key]) for key, page in old.items() if page.state != "claimed")
+    merged = (
+        merge(page, distinct[key]) for key, page in old.items() if page.state not in ("claimed", "removed")
+    )
     save(connection, filter(None, merged))
     return len(new)
 
@@ -149,12 +155,22 @@ def _requeue(connection: Connection, source: str, *conditions: ColumnElement[boo
     connection.execute(update(pages).where(pages.c.source == source, *conditions).values(state="queued"))
 
 
-def release(connection: Connection, source: str, run_id: int) -> None:
-    _requeue(connection, source, pages.c.state == "claimed", pages.c.run_id == run_id)
+def release(connection: Connection, source: str, run_id: int, to: State = "queued") -> None:
+    """Give back the pages that a run has claimed."""
+    held = update(pages).filter_by(source=source, state="claimed", run_id=run_id)
+    connection.execute(held.values(state=to))
 
 
-def requeue_failed(connection: Connection, source: str) -> None:
-    _requeue(connection, source, pages.c.state == "failed", pages.c.attempts < MAX_ATTEMPTS)
+def requeue_failed(connection: Connection, source: str, final_reasons: Collection[str]) -> None:
+    """Frequent runs could use up a page's attempts within one outage, so the later ones are a day apart.
+
+    A listed page that was rejected gets one such attempt, as it may have been an error page with status 200.
+    """
+    long_ago = pages.c.fetched_at < datetime.now(UTC) - _BETWEEN_LATE_ATTEMPTS
+    due = (pages.c.attempts < MAX_ATTEMPTS) | (long_ago & (pages.c.attempts < MAX_ATTEMPTS + _LATE_ATTEMPTS))
+    _requeue(connection, source, pages.c.state == "failed", due)
+    once = (pages.c.state == "rejected", pages.c.role == "listed", pages.c.attempts == 1, long_ago)
+    _requeue(connection, source, *once, pages.c.reason.not_in(final_reasons))
 
 
 def requeue_barred(connection: Connection, source: str) -> None:
@@ -177,10 +193,12 @@ def requeue_recent(connection: Connection, source: str) -> None:
 
 def retry_rejected(connection: Connection, ids: Collection[int]) -> None:
     """Count these pages as failed, so that later runs try them again."""
-    connection.execute(update(pages).where(pages.c.id.in_(ids)).values(state="failed"))
+    connection.execute(
+        update(pages).where(pages.c.id.in_(ids), pages.c.state == "rejected").values(state="failed")
+    )
 
 
-def reward(connection: Connection, parent_ids: Collection[int]) -> None:
+def reset_depths(connection: Connection, parent_ids: Collection[int]) -> None:
     """These pages linked to new articles, so links are followed further from them."""
     # Grandchildren too: the next page of a listing is often read before the articles beside its link.
     children = select(pages.c.id).where(pages.c.parent_id.in_(parent_ids))
@@ -194,9 +212,17 @@ def depths(connection: Connection, ids: Collection[int]) -> dict[int, int]:
     return {row.id: row.depth for row in rows}
 
 
+def failed_among(connection: Connection, ids: Collection[int]) -> list[Page]:
+    # As an expression, the state cannot draw the planner away from the primary key.
+    return _pages(
+        connection, _SELECT.where(among(connection, pages.c.id, ids), pages.c.state + "" == "failed")
+    )
+
+
 def has_articles(connection: Connection, source: str) -> bool:
-    done = select(pages.c.id).where(pages.c.source == source, pages.c.state == "done", pages.c.articles > 0)
-    return connection.scalar(done.limit(1)) is not None
+    # A page whose revisit failed keeps its articles.
+    fetched = select(pages.c.id).where(pages.c.source == source, pages.c.state.in_(["done", "failed"]))
+    return connection.scalar(fetched.where(pages.c.articles > 0).limit(1)) is not None
 
 
 def next_article(connection: Connection, source: str, ranks: range) -> Page | None:

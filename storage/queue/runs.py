@@ -1,14 +1,14 @@
-"""Runs of the crawler, and telling the living from the dead."""
+"""Crawl runs, and detection of runs whose process has died."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, date, datetime, timedelta
 from itertools import count
-from typing import Any, Literal
+from typing import Any, Literal, Self, TypeAlias
 
-from sqlalchemy import Connection, Row, func, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, func, insert, select, update
 
 from rubrika.errors import RubrikaError
 from rubrika.storage.database import Store
@@ -18,6 +18,10 @@ from rubrika.storage.tables.crawl import runs
 
 # A machine that loses power leaves its lock with PostgreSQL until the connection times out.
 _SILENCE = timedelta(minutes=15)
+_EXAMPLES_A_REASON = 3
+
+Status: TypeAlias = Literal["running", "done", "degraded", "failed", "interrupted", "killed"]
+Outcome: TypeAlias = Literal["rejected", "failed", "skipped"]
 
 
 def _now() -> datetime:
@@ -32,7 +36,7 @@ class Run:
     source: str
     site: str
     """A built-in name, a profile's path or a URL."""
-    status: Literal["running", "done", "failed", "interrupted", "killed"] = "running"
+    status: Status = "running"
     started_at: datetime = field(default_factory=_now)
     updated_at: datetime = field(default_factory=_now)
     fetched: int = 0
@@ -50,38 +54,72 @@ class Run:
     reached: date | None = None
     """The oldest day that it came to."""
     error: str | None = None
+    """Why it failed."""
+    warning: str | None = None
+    """Why it is `degraded`: it came to its end, but much of the site failed or was rejected."""
+    examples: dict[str, list[str]] = field(default_factory=dict)
+    """A few addresses for each reason in `rejected` and `failed`."""
+
+    def count(self, outcome: Outcome, reason: str, url: str | None = None) -> None:
+        getattr(self, outcome)[reason] += 1
+        if url and outcome != "skipped":
+            self._add_examples(reason, [url])
+
+    def add(self, other: "Run") -> None:
+        """Add the articles and pages that `other` has counted."""
+        self.stored += other.stored
+        self.revised += other.revised
+        self.rejected.update(other.rejected)
+        self.failed.update(other.failed)
+        self.skipped.update(other.skipped)
+        self.reached = min(filter(None, (self.reached, other.reached)), default=None)
+        for reason, urls in other.examples.items():
+            self._add_examples(reason, urls)
+
+    def plus(self, other: "Run") -> Self:
+        """Like `add`, on a copy."""
+        counts = {name: getattr(self, name).copy() for name in ("rejected", "failed", "skipped", "examples")}
+        copy = replace(self, **counts)
+        copy.add(other)
+        return copy
+
+    def _add_examples(self, reason: str, urls: list[str]) -> None:
+        known = self.examples.get(reason, [])
+        self.examples[reason] = list(dict.fromkeys(known + urls))[:_EXAMPLES_A_REASON]
 
 
-_FIELDS = [each.name for each in fields(Run)]
+# The status tells whether the column `error` holds an error or a warning.
+_FIELDS = [each.name for each in fields(Run) if each.name != "warning"]
+_SAVE = update(runs).where(runs.c.id == bindparam("run"), runs.c.status == "running")
 
 
 def _values(run: Run) -> dict[str, Any]:
-    return {name: getattr(run, name) for name in _FIELDS}
+    values = {name: getattr(run, name) for name in _FIELDS}
+    return values | {"error": run.warning} if run.status == "degraded" else values
 
 
 @contextmanager
-def take_seat(store: Store) -> Iterator[int]:
-    """Hold the first free seat. A run is alive for as long as its seat is held."""
-    for seat in count():
-        with try_lock(store, f"crawl {seat}") as taken:
+def acquire_run_lock(store: Store) -> Iterator[int]:
+    """Hold the first free lock, and yield its number. A run is alive for as long as its lock is held."""
+    for lock in count():
+        with try_lock(store, f"crawl {lock}") as taken:
             if taken:
                 with store.write() as connection:
                     for row in _running(connection):
-                        if row.seat == seat:
-                            _bury(connection, row)
-                yield seat
+                        if row.seat == lock:
+                            _mark_killed(connection, row)
+                yield lock
                 return
 
 
-def start_run(connection: Connection, run: Run, seat: int) -> None:
+def start_run(connection: Connection, run: Run, lock: int) -> None:
     run.id = (connection.scalar(select(func.max(runs.c.id))) or 0) + 1
-    connection.execute(insert(runs).values(seat=seat, **_values(run)))
+    connection.execute(insert(runs).values(seat=lock, **_values(run)))
 
 
-def save_run(connection: Connection, run: Run) -> None:
-    run.updated_at = _now()
-    own = update(runs).where(runs.c.id == run.id, runs.c.status == "running")
-    if not connection.execute(own.values(_values(run))).rowcount:
+def save_runs(connection: Connection, changed: Sequence[Run]) -> None:
+    rows = [_values(run) | {"run": run.id, "updated_at": _now()} for run in changed]
+    if connection.execute(_SAVE, rows).rowcount < len(rows):
         raise RubrikaError("another crawler took over after this one lost touch with the store; run it again")
 
 
@@ -92,11 +130,11 @@ def touch_runs(connection: Connection, ids: list[int]) -> None:
     )
 
 
-def bury_dead(store: Store, connection: Connection, run: Run) -> None:
+def requeue_abandoned_pages(store: Store, connection: Connection, run: Run) -> None:
     """Give the pages of the site's dead crawlers back to the queue."""
     for row in _running(connection):
         if row.source == run.source and row.id != run.id and _is_dead(store, row):
-            _bury(connection, row)
+            _mark_killed(connection, row)
 
 
 def list_runs(store: Store, source: str | None = None, limit: int | None = None) -> list[Run]:
@@ -107,6 +145,9 @@ def list_runs(store: Store, source: str | None = None, limit: int | None = None)
     listed = [Run(**{name: getattr(row, name) for name in _FIELDS}) for row in rows]
     for run, row in zip(listed, rows, strict=True):
         run.rejected, run.failed, run.skipped = map(Counter, (run.rejected, run.failed, run.skipped))
+        run.examples = run.examples or {}
+        if run.status == "degraded":
+            run.error, run.warning = None, run.error
         if run.status == "running" and _is_dead(store, row):
             run.status = "killed"
     return listed
@@ -121,7 +162,7 @@ def _is_dead(store: Store, row: Row[Any]) -> bool:
         return free or _now() - row.updated_at > _SILENCE
 
 
-def _bury(connection: Connection, row: Row[Any]) -> None:
+def _mark_killed(connection: Connection, row: Row[Any]) -> None:
     connection.execute(update(runs).where(runs.c.id == row.id).values(status="killed"))
     queue.release(connection, row.source, row.id)
 

@@ -4,9 +4,13 @@ import time
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Table, func, insert, select, update
+from sqlalchemy import Connection, Table, bindparam, func, insert, select, update
 
 from rubrika.storage.tables.crawl import bookmarks, hosts, rights
+
+# Built once, since they run for every request.
+_FREE_AT = select(hosts.c.free_at).where(hosts.c.host == bindparam("name"))
+_SET_FREE_AT = update(hosts).where(hosts.c.host == bindparam("name"))
 
 
 def _put(connection: Connection, table: Table, key: dict[str, str], **values: Any) -> None:
@@ -36,23 +40,31 @@ def set_reservation(connection: Connection, source: str, reservation: str) -> No
 
 def host_wait(connection: Connection, host: str) -> float:
     """Seconds until the host may be asked again."""
-    free_at = connection.scalar(select(hosts.c.free_at).filter_by(host=host)) or 0
-    return max(0, free_at - _clock(connection))
+    return max(0, (connection.scalar(_FREE_AT, {"name": host}) or 0) - _clock(connection))
 
 
-def take_turn(connection: Connection, host: str, seconds: float) -> tuple[float, float | None]:
-    """The seconds until the host is free or, if it is, 0 and a ticket that holds it for so many seconds."""
-    if wait := host_wait(connection, host):
+def take_turn(connection: Connection, host: str, within: float, seconds: float) -> tuple[float, float | None]:
+    """The seconds until the host is free and, if that is `within` reach, a ticket that then holds it."""
+    free_at, now = connection.scalar(_FREE_AT, {"name": host}), _clock(connection)
+    wait = max(0, (free_at or 0) - now)
+    if wait > within:
         return wait, None
-    _put(connection, hosts, {"host": host}, free_at=(ticket := _clock(connection) + seconds))
-    return 0, ticket
+    _set_free_at(connection, host, free_at, ticket := now + wait + seconds)
+    return wait, ticket
 
 
 def end_turn(connection: Connection, host: str, ticket: float | None, seconds: float) -> None:
     """Give back what is left of the ticket's hold, and hold the host for so many seconds from now."""
-    connection.execute(update(hosts).filter_by(host=host, free_at=ticket).values(free_at=0))
-    if seconds > host_wait(connection, host):
-        _put(connection, hosts, {"host": host}, free_at=_clock(connection) + seconds)
+    free_at, until = connection.scalar(_FREE_AT, {"name": host}), _clock(connection) + seconds
+    if free_at is None or free_at == ticket or free_at < until:
+        _set_free_at(connection, host, free_at, until)
+
+
+def _set_free_at(connection: Connection, host: str, old: float | None, free_at: float) -> None:
+    if old is None:
+        connection.execute(insert(hosts), {"host": host, "free_at": free_at})
+    else:
+        connection.execute(_SET_FREE_AT, {"name": host, "free_at": free_at})
 
 
 def _clock(connection: Connection) -> float:

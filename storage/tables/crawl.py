@@ -76,7 +76,7 @@ pages = Table(
     Column("articles", Integer, nullable=False),
     Column("etag", Text),
     Column("last_modified", Text),
-    Column("keywords", JSON),
+    Column("keywords", JSON(none_as_null=True)),
     Index(None, "source", "key", unique=True),
     Index(None, "source", "state", "rank", "id"),
     Index(None, "parent_id"),

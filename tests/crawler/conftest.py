@@ -171,7 +171,7 @@ def paper(new_paper):
 @pytest.fixture
 def crawl(sqlite_db, monkeypatch):
     """Crawls one site without delays, and returns its run, which must have succeeded unless `fails`."""
-    monkeypatch.setattr("rubrika.crawler.fetch.fetcher.BACKOFF_SECONDS", 0.01)
+    monkeypatch.setattr("rubrika.crawler.middlewares.retry.BACKOFF_SECONDS", 0.01)
 
     def run(site, fails=False, **options):
         [crawled] = rubrika.crawl(site, **{"delay": 0, "db": sqlite_db} | options)

@@ -22,7 +22,9 @@ def plain(text):
 def assert_gold(site, db, rows):
     topics = defaultdict(list)
     for id_, topic in rows(
-        "SELECT article_id, topic FROM article_topics WHERE origin = 'editor' ORDER BY rank", db
+        "SELECT article_id, topic FROM article_topics WHERE origin = 'editor'"
+        " AND NOT (section_only AND rank > 1) ORDER BY rank",
+        db,
     ):
         topics[id_].append(topic)
     with open_store(db) as store, store.read() as connection:

@@ -1,7 +1,5 @@
 import pytest
 
-from rubrika.crawler.fetch.robots import Robots
-
 RESERVED = "User-agent: *\nAllow: /\n\nUser-agent: MachineLearning\nDisallow: /"
 TDMREP = "/.well-known/tdmrep.json"
 
@@ -27,20 +25,6 @@ def test_a_statement_holds_for_its_own_site_alone(new_paper, crawl):
         paper.publish()
     crawl(first.url, rights="licensed")
     assert "--rights" in crawl(second.url, fails=True).error
-
-
-@pytest.mark.parametrize(
-    ("rules", "reserves"),
-    [
-        ("user-agent: GPTBot\nuser-agent: machinelearning\ndisallow: /", True),
-        ("User-agent: MachineLearning\nDisallow: /news/*.html$", True),
-        ("User-agent: MachineLearning\nDisallow:", False),
-        ("User-agent: *\nDisallow: /search\n# MachineLearning is welcome", False),
-        ("User-agent: GPTBot\nDisallow: /", False),
-    ],
-)
-def test_what_in_robots_txt_is_a_reservation(rules, reserves):
-    assert Robots(rules.encode()).reserves_mining == reserves
 
 
 @pytest.mark.parametrize(

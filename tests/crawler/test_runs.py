@@ -10,8 +10,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import rubrika
-from rubrika.crawler.fetch.fetcher import TRIES
 from rubrika.crawler.health import FAILURES_IN_A_ROW
+from rubrika.crawler.middlewares.retry import TRIES
 from rubrika.storage.queue.pages import MAX_ATTEMPTS
 
 
@@ -148,11 +148,11 @@ def test_crawls_work_from_threads_and_inside_a_running_loop(new_paper, crawl):
 def test_a_script_without_a_main_guard_crawls_twice_and_uses_a_second_process(paper, tmp_path):
     paper.publish(60)
     (tmp_path / "script.py").write_text(f"""
-import time, rubrika, crawler.readers as readers
-readers._TRIAL_SECONDS = readers._BUSY_SHARE = 0
-readers.os.sched_getaffinity = lambda _: (0, 1)
-here, read_page = [], readers.read_page
-readers.read_page = lambda *page: here.append(time.sleep(0.5)) or read_page(*page)
+import rubrika
+from rubrika.crawler import extraction_pool, reading, runner
+extraction_pool._TRIAL_SECONDS = extraction_pool._BUSY_SHARE = 0
+runner._WORKERS, here, extract_page = 1, [], reading.extract_page
+reading.extract_page = lambda *page, **options: here.append(1) or extract_page(*page, **options)
 print([rubrika.crawl({paper.url!r}, delay=0.01)[0].stored for _ in range(2)], len(here) < 60)
 """)
     done = subprocess.run(

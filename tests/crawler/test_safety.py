@@ -17,8 +17,8 @@ from rubrika.crawler.fetch.download import GuardedResolver
 from rubrika.crawler.fetch.errors import FetchError
 from rubrika.crawler.hosts import is_public
 from rubrika.crawler.profile import Profile
+from rubrika.crawler.settings import MAX_REDIRECTS
 from rubrika.crawler.site import Site
-from rubrika.crawler.spider import MAX_REDIRECTS
 
 
 def test_no_sitemap_feed_or_redirect_leads_to_another_host_or_a_file(paper, new_paper, crawl, tmp_path):
@@ -179,7 +179,7 @@ def test_size_inflated_size_redirects_and_time_are_capped(paper, crawl, monkeypa
             time.sleep(0.05)
 
     monkeypatch.setattr("rubrika.crawler.fetch.download.PAGE_SECONDS", 2)
-    monkeypatch.setattr("rubrika.crawler.fetch.fetcher.TRIES", 1)
+    monkeypatch.setattr("rubrika.crawler.middlewares.retry.TRIES", 1)
     paper.publish()
     paper.pages |= {
         "/declared": paper.Answer("x", headers={"Content-Length": MAX_PAGE_BYTES + 1}),

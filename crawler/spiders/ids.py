@@ -1,12 +1,12 @@
-"""Articles that answer at a number."""
+"""The spider for articles that answer at a number."""
 
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 
-from rubrika.crawler.frontier import Frontier
-from rubrika.crawler.naming import id_of_rank, name_page, rank_of_id
 from rubrika.crawler.profile import Ids
-from rubrika.crawler.walks.walk import Walk, announce
+from rubrika.crawler.queueing import id_of_rank, new_page, rank_of_id
+from rubrika.crawler.spiders.articles import ArticleSpider
+from rubrika.crawler.spiders.base import DiscoverySpider, announce
 from rubrika.storage.queue import pages as queue
 from rubrika.storage.queue.pages import RECENT, Page
 
@@ -19,11 +19,11 @@ _CAREFUL_BLOCK = 25
 _TRIES_WHILE_RECENT = 3
 
 
-class IdWalk(Walk):
+class IdSpider(DiscoverySpider):
     """Walks down from the newest known id. Its bookmark is a range of ids of which every one was tried."""
 
-    def __init__(self, frontier: Frontier, ids: Ids, climbs: bool) -> None:
-        super().__init__(frontier, "ids")
+    def __init__(self, parent: ArticleSpider, ids: Ids, climbs: bool) -> None:
+        super().__init__(parent, "ids")
         self._ids = ids
         self._newest: datetime | None = None
         self._above: datetime | None = None
@@ -34,7 +34,7 @@ class IdWalk(Walk):
         self._climbs = climbs
         """Whether it must look for the newest id itself, as no listing names it."""
 
-    async def finish(self) -> None:
+    async def backfill(self) -> None:
         ids = self._ids
         if self._climbs:
             await self._climb()
@@ -43,18 +43,16 @@ class IdWalk(Walk):
             return
         self.read += 1
         mark = await self.bookmark()
-        if until := self.frontier.scope.until:
+        if until := self.crawl.scope.until:
             top = await self._bisect(top, until)
             self._leave_out(range(rank_of_id(_HIGHEST), rank_of_id(top)))
         self._settled = mark["high"] if mark else -1
-        since = self.frontier.scope.since
+        since = self.crawl.scope.since
         self._announced = await self.bookmark(_ENDED) == str(since)
         if not (since or self._announced):
-            announce(
-                self.frontier, top - ids.first + 1 - (mark["high"] - mark["low"] if mark else 0), "up to"
-            )
+            announce(self.crawl, top - ids.first + 1 - (mark["high"] - mark["low"] if mark else 0), "up to")
         await self._descend(top, mark)
-        if not self.frontier.finished:
+        if not self.crawl.finished:
             await self.enqueue([], str(since), _ENDED)
 
     async def examples(self) -> list[Page]:
@@ -63,14 +61,14 @@ class IdWalk(Walk):
         return [self._guess(id_) for id_ in ids[:8]]
 
     async def _descend(self, at: int, mark: dict[str, int] | None) -> None:
-        ids, since = self._ids, self.frontier.scope.since
+        ids, since = self._ids, self.crawl.scope.since
         unused = old = 0
         high = low = None
         top = at
-        while at >= ids.first and not self.frontier.finished:
+        while at >= ids.first and not self.crawl.finished:
             if mark and mark["low"] <= at <= mark["high"]:
                 at, high, mark, unused, old = mark["low"], max(high or 0, mark["high"]), None, 0, 0
-            size = min(ids.gap - unused, _CAREFUL_BLOCK if since and (old or self.frontier.delay) else _BLOCK)
+            size = min(ids.gap - unused, _CAREFUL_BLOCK if since and (old or self.crawl.delay) else _BLOCK)
             end = max(ids.first - 1, at - size, mark["high"] if mark and at > mark["high"] else -1)
             for id_, page in await self._block(range(at, end, -1)):
                 at = id_ - 1
@@ -100,14 +98,14 @@ class IdWalk(Walk):
 
     def _leave_out(self, ranks: range) -> None:
         """These ids are outside the dates; listed pages among them need not be fetched to learn that."""
-        scope = self.frontier.scope
-        self.frontier.scope = replace(scope, left_out=(*scope.left_out, ranks))
+        scope = self.crawl.scope
+        self.crawl.scope = replace(scope, left_out=(*scope.left_out, ranks))
 
     def _pass(self, article: Page) -> None:
         self.named += 1
         self._above = article.published_at or self._above
         self._newest = max(filter(None, (self._newest, self._above)), default=None)
-        run, since = self.frontier.run, self.frontier.scope.since
+        run, since = self.crawl.run, self.crawl.scope.since
         if article.earliest and not (since and article.earliest < since):
             run.reached = min(run.reached or article.earliest, article.earliest)
 
@@ -116,11 +114,11 @@ class IdWalk(Walk):
         return bool(self._newest and self._above and self._newest - self._above >= RECENT)
 
     def _estimate(self, top: int, at: int) -> bool:
-        since = self.frontier.scope.since
+        since = self.crawl.scope.since
         if not (since and self._newest and self._above and self._newest - self._above >= timedelta(hours=2)):
             return False
         a_day = (top - at) / ((self._newest - self._above) / timedelta(days=1))
-        announce(self.frontier, min(at - self._ids.first, int(a_day * (self._above.date() - since).days)))
+        announce(self.crawl, min(at - self._ids.first, int(a_day * (self._above.date() - since).days)))
         return True
 
     async def _block(self, ids: range, again: bool = False) -> list[tuple[int, Page]]:
@@ -134,25 +132,27 @@ class IdWalk(Walk):
                 needed.append(id_)
             above = (page and page.published_at) or above
         if needed and needed[0] == ids[0]:
-            await self.enqueue([self._guess(id_) for id_ in needed])
+            for id_ in needed:
+                self.crawler.engine.crawl(self.parent.page_request(self._guess(id_)))
+            await self.scheduler.join()
             known = await self.store.read(queue.known, self.source, keys)
-            await self.frontier.drain([known[f"id:{id_}"].id for id_ in needed])
+            await self.scheduler.drain([known[f"id:{id_}"].id for id_ in needed])
             known = await self.store.read(queue.known, self.source, keys)
-            needed = needed if self.frontier.finished else []
+            needed = needed if self.crawl.finished else []
         count = ids.index(needed[0]) if needed else len(ids)
         return [(id_, known[key]) for id_, key in zip(ids[:count], keys, strict=False)]
 
     def _guess(self, id_: int) -> Page:
         url = self.site.address(self._ids.path.format(id=id_))
-        page = name_page(self.site, url, "guessed")
+        page = new_page(self.site, url, "guessed")
         page.key, page.rank = f"id:{id_}", rank_of_id(id_)
         return page
 
     def _needs_visit(self, page: Page, above: datetime | None, again: bool) -> bool:
         if page.state in ("queued", "claimed"):
-            return self.frontier.scope.wants(page)
+            return self.crawl.scope.wants(page)
         unused = page.role == "guessed" and page.state in ("gone", "rejected")
-        if not unused or page.run_id == self.frontier.run.id:
+        if not unused or page.run_id == self.crawl.run.id:
             return False
         if again or not above or id_of_rank(page.rank) <= self._settled:
             return again
@@ -169,7 +169,7 @@ class IdWalk(Walk):
     async def _climb(self) -> None:
         highest = await self._known_below(_HIGHEST)
         at, unused = self._ids.first if highest is None else highest + 1, 0
-        while unused < self._ids.gap and not self.frontier.finished:
+        while unused < self._ids.gap and not self.crawl.finished:
             size = min(self._ids.gap - unused, _BLOCK)
             for id_, page in await self._block(range(at, at + size), again=True):
                 at, unused = id_ + 1, 0 if page.published_at or page.articles else unused + 1
@@ -190,7 +190,7 @@ class IdWalk(Walk):
         """The days of the first few articles at this id and below."""
         days: list[date] = []
         end = max(self._ids.first - 1, at - self._ids.gap)
-        while len(days) < 3 and at > end and not self.frontier.finished:
+        while len(days) < 3 and at > end and not self.crawl.finished:
             for id_, page in await self._block(range(at, max(end, at - 5), -1)):
                 at = id_ - 1
                 days += [page.latest] if page.published_at and page.latest else []

@@ -1,17 +1,24 @@
-"""What it means for the queue when a listing, a link or a walk names a page."""
+"""New pages for the queue: their order, their depth, and what changes when a known one is found again."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from collections import deque
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
+from sqlalchemy import Connection
+
+from rubrika.crawler.items import PageItem
 from rubrika.crawler.site import Site
+from rubrika.storage.queue import pages as queue
 from rubrika.storage.queue.pages import RECENT, Page, Role
+from rubrika.storage.queue.runs import Run
 
 BACKLOG = 0
 """The rank of a page of unknown age. One with a time has minus its Unix time."""
 _ID_RANKS = -(2**60)
 _NUMERIC_KEY = re.compile(r"id:(\d{1,15})", re.A)
 _MONTH_IN_PATH = re.compile(r"/((?:19|20)\d\d)[/-](0[1-9]|1[0-2])[/-]")
+_LOOKS_LIKE_AN_ARTICLE = re.compile(r"\d{4}|(-[^-/]+){3}")
 _TRIES_OF_A_DEAD_LINK = 3
 # A listing's time zone need not be the publisher's.
 _SLACK = timedelta(days=1)
@@ -29,7 +36,7 @@ def id_of_rank(rank: int) -> int:
     return _ID_RANKS - rank
 
 
-def name_page(
+def new_page(
     site: Site,
     url: str,
     role: Role,
@@ -50,7 +57,44 @@ def name_page(
     return Page(source=site.profile.name, key=key, url=url, role=role, rank=rank, **known)
 
 
-def named_again(run_id: int, old: Page, found: Page) -> Page | None:
+def links_to_follow(site: Site, urls: list[str], run: Run, parent: Page | None = None) -> list[Page]:
+    """They rank before the links of earlier runs, and likely articles before the rest."""
+    rank, parent_id = rank_at(run.started_at), parent and parent.id
+    return [
+        new_page(
+            site,
+            url,
+            "followed",
+            rank - bool(_LOOKS_LIKE_AN_ARTICLE.search(site.key(url))),
+            parent_id=parent_id,
+        )
+        for url in filter(None, map(site.own, urls))
+        if site.may_be_page(url) and not site.is_front_page(url)
+    ]
+
+
+def set_link_depths(
+    connection: Connection, items: list[PageItem], texts_seen: deque[int], until: date | None
+) -> None:
+    """Set the depth of the links found, by their page's as it is now and not as it was when claimed."""
+    fruitful = set()
+    for item in items:
+        page = item.page
+        # One text at ever new addresses is no reason to go on. An article that is too new is.
+        if item.articles and not item.revisit and (text := hash(item.articles[0].text)) not in texts_seen:
+            texts_seen.append(text)
+            fruitful.add(page.parent_id or 0)
+        elif until and page.earliest and page.earliest > until:
+            fruitful.add(page.parent_id or 0)
+    queue.reset_depths(connection, fruitful)
+    depths = queue.depths(connection, [item.page.id for item in items])
+    for item in items:
+        item.page.depth = depths.get(item.page.id, 0)
+        for link in item.links:
+            link.depth = item.page.depth + 1
+
+
+def merge_pages(run_id: int, old: Page, found: Page) -> Page | None:
     """The known page as it is to be saved now, or None if nothing changes."""
     if old.articles:
         return None

@@ -1,0 +1,8 @@
+"""Scrapy downloader middlewares. Every request passes them, and so does every redirect and retry.
+
+They read these keys of `Request.meta`:
+
+- `page`: the queue's page that the request is for;
+- `not_front_page`: a redirect to the front page means that the address does not exist;
+- `dont_obey_robotstxt`: as in Scrapy.
+"""
