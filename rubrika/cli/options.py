@@ -34,18 +34,11 @@ scheme = click.option(
     "--scheme", metavar="iptc|FILE", help="This scheme's topics in place of each source's own."
 )
 
-# Named as the fields of rubrika.storage.articles.selection.Selection.
-filters = together(
-    click.option(
-        "--topic", "topics", multiple=True, metavar="TOPIC", help="Only this topic; may be repeated."
-    ),
-    click.option(
-        "--source", "sources", multiple=True, metavar="NAME", help="Only this source; may be repeated."
-    ),
-    click.option(
-        "--lang", "languages", multiple=True, metavar="CODE", help="Only this language; may be repeated."
-    ),
-    dates,
+sources = click.option(
+    "--source", "sources", multiple=True, metavar="NAME", help="Only this source; may be repeated."
+)
+
+label_filters = together(
     click.option(
         "--origin",
         "origins",
@@ -56,6 +49,19 @@ filters = together(
     click.option(
         "--min-score", type=click.FloatRange(0, 1), help="Only a model's labels at least this likely."
     ),
+)
+
+# Named as the fields of rubrika.storage.articles.selection.Selection.
+filters = together(
+    click.option(
+        "--topic", "topics", multiple=True, metavar="TOPIC", help="Only this topic; may be repeated."
+    ),
+    sources,
+    click.option(
+        "--lang", "languages", multiple=True, metavar="CODE", help="Only this language; may be repeated."
+    ),
+    dates,
+    label_filters,
 )
 
 cluster = click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address.")
