@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 from urllib.parse import quote, unquote, urldefrag, urljoin, urlsplit
 
@@ -17,7 +17,10 @@ AddressKind = Literal["useless", "index", "category", "date", "tag", "author"]
 
 _TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|msclkid|mc_[ce]id)(=|$)", re.I)
 _ESCAPE = re.compile("%[0-9a-fA-F]{2}")
-_PLAIN = re.compile(r"[\w/.~=&?-]*", re.A)
+# Most addresses are so plain that they need none of urllib's work, which is slow.
+_PLAIN_PATH = r"(?=/)(?:/[\w%-][\w%.-]*+)*+/?"
+_ORIGIN = re.compile(r"https?://[^/?#]+")
+_PLAIN_LINK = re.compile(rf"(https?://[a-z\d.:-]+)?({_PLAIN_PATH})(?:#.*)?", re.A)
 _TO_ATTACHMENTS = ":is(.wp-block-image, .gallery-icon) a, a[rel~=attachment]"
 
 _USELESS_PATH = re.compile(
@@ -83,11 +86,11 @@ def path_of(url: str) -> str:
 
     They are the same on a mirror, so they serve as the page's id.
     """
+    if (plain := _PLAIN_LINK.fullmatch(url)) and "%" not in plain[2]:
+        return plain[2]
     parts = urlsplit(url)
     query = "&".join(pair for pair in parts.query.split("&") if pair and not _TRACKING.match(pair))
     path = (parts.path or "/") + (f"?{query}" if query else "")
-    if _PLAIN.fullmatch(path):
-        return path
     return quote(_ESCAPE.sub(_normal_escape, path), "%/?:@!$&'()*+,;=[]|", errors="replace")
 
 
@@ -119,6 +122,8 @@ def resolved(base: str, href: str | None) -> str | None:
     href = (href or "").strip()
     if not href or href.startswith("#"):
         return None
+    if (plain := _PLAIN_LINK.fullmatch(href)) and (origin := _ORIGIN.match(plain[1] or base)):
+        return origin[0] + plain[2]
     try:
         url = urldefrag(urljoin(base, href)).url
         return url if urlsplit(url).scheme in ("http", "https") else None
@@ -126,20 +131,21 @@ def resolved(base: str, href: str | None) -> str | None:
         return None
 
 
+@lru_cache(4096)
 def address_kind(url: str) -> AddressKind | None:
     """What the conventions of site software say that a page is. None if it may be an article.
 
     A `useless` page has neither an article nor links to new ones. The other kinds are listings.
     """
-    parts = urlsplit(url)
-    path = unquote(parts.path).lower().removesuffix("index.html")
-    if _USELESS_PATH.search(path) or _USELESS_QUERY.search(parts.query) or _service_page().fullmatch(path):
+    path, _, query = path_of(url).partition("?")
+    path = unquote(path).lower().removesuffix("index.html")
+    if _USELESS_PATH.search(path) or _USELESS_QUERY.search(query) or _service_page().fullmatch(path):
         return "useless"
     first_page = _PAGE_OF_A_LISTING.sub("/", path)
     kinds: tuple[AddressKind, ...] = ("category", "tag", "author", "date", "index")
-    if found := _LISTING_QUERY.fullmatch(parts.query) or _named_listing(first_page, parts.query):
+    if found := _LISTING_QUERY.fullmatch(query) or _named_listing(first_page, query):
         return next(kind for kind in kinds if found.groupdict().get(kind))
-    if _DATE_ARCHIVE.fullmatch(first_page) and not parts.query:
+    if _DATE_ARCHIVE.fullmatch(first_page) and not query:
         return "date"
     # /a-long-headline/page/2 goes on with an article.
     return "index" if first_page != path and not _is_headline(first_page) else None
@@ -159,14 +165,40 @@ def _is_headline(slug: str) -> bool:
 
 @cache
 def _listing_path() -> re.Pattern[str]:
-    kinds = ("category", "tag", "author", "index")
-    folders = "|".join(f"(?P<{kind}>{phrases(f'{kind}_folder', *CODES).pattern})" for kind in kinds)
+    folders = _folders("category", "tag", "author", "index")
     return re.compile(rf"(?:/[^/]+)?/(?:{folders})(?:\.html?|/(?P<name>[^/]+))?/?")
 
 
 @cache
 def _service_page() -> re.Pattern[str]:
     return re.compile(rf"(?:/\w\w|/user)?/(?:{phrases('service_page', *CODES).pattern})(?:\.html?|\.php)?/?")
+
+
+def label_kind(url: str) -> str | None:
+    """`category` or `tag` for the address of one. A link that labels an article may have any name."""
+    path, _, query = unquote(path_of(url)).lower().partition("?")
+    found = _LISTING_QUERY.fullmatch(query) or _label_path().fullmatch(path)
+    return next((kind for kind in ("category", "tag") if found and found[kind]), None)
+
+
+def may_name_label(href: str) -> bool:
+    """A quick test, which passes all that `label_kind` would accept."""
+    return _label_word().search(unquote(href).lower()) is not None
+
+
+@cache
+def _label_path() -> re.Pattern[str]:
+    return re.compile(rf"(?:/[^/]+){{0,2}}?/(?:{_folders('category', 'tag')})(?:/[^/]+){{1,3}}/?")
+
+
+@cache
+def _label_word() -> re.Pattern[str]:
+    return re.compile(rf"(?:{_folders('category', 'tag')})[/=]|\?(?:cat|rubrique|mot|page=)")
+
+
+def _folders(*kinds: str) -> str:
+    """A pattern with a group for each kind, which matches the name of its folder in any language."""
+    return "|".join(f"(?P<{kind}>{phrases(f'{kind}_folder', *CODES).pattern})" for kind in kinds)
 
 
 def lists_no_articles(sitemap_url: str) -> bool:

@@ -17,6 +17,7 @@ MAX_PAGE_BYTES = 16 * 2**20
 MAX_TAGS = 200_000
 
 _SHORTEST_TAG = len("<b>")
+_PLAIN_HOST = re.compile(r"https?://([a-z\d.-]+)(?::\d+)?/", re.A)
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w:.-]+)", re.I)
 _ARTICLE_TYPE = re.compile("Article|Posting|Report|Review")
 _LONGEST_TITLE = 1000
@@ -163,7 +164,8 @@ class Page:
 
 
 def host(url: str) -> str:
-    return (urlsplit(url).hostname or "").removeprefix("www.")
+    plain = _PLAIN_HOST.match(url)
+    return (plain[1] if plain else urlsplit(url).hostname or "").removeprefix("www.")
 
 
 def is_article(thing: dict[str, Any]) -> bool:

@@ -7,8 +7,8 @@ must also link to each other as pages do, by a number, by "next page" or by `rel
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
-from urllib.parse import urlsplit
 
 from turbohtml import Element
 
@@ -24,6 +24,7 @@ _IN_QUERY = re.compile(
 )
 _IN_FOLDER = re.compile(r"(?<=[^/])/(?:(?:page|strana|seite)[/-]?)?(\d\d?)/?$")
 _IN_NAME = re.compile(r"(?<=[^/])[-_,](?:(?:page|strana|seite|p)[-_]?)?(\d\d?)(?=(?:\.[a-z]{3,5})?/?$)")
+_ENDS_IN_NUMBER = re.compile(r"[-_,/=a-z]\d\d?(?:\.[a-z]{3,5})?/?(?:[?&#]|$)")
 _LONGEST_LABEL = 40
 
 
@@ -43,36 +44,28 @@ def next_page(page: Page, first_urls: list[str]) -> str | None:
         place.article for place in _places(first_urls[0]) if place.form == "query" and place.number < 2
     }
     here = next((place.number for place in _places(page.url) if place.article in articles), 0)
-    # Drupal counts from 0, so its second page is ?page=1.
-    numbers = [here + 1] if here else [2, 1]
-    ends = ", ".join(f"[href$='{n}'], [href$='{n}/'], [href*='{n}.'], [href*='={n}']" for n in numbers)
-    candidates = [link for link in page.tree.select(f"a:is({ends})") if _numbered(link.attr("href") or "")]
+    # Drupal counts from 0, so its second page is ?page=1, and its link to ?page=2 says 3.
+    numbers = [here + 1] if here else [1, 2]
     found: dict[int, str] = {}
-    for url, link in _resolved(page, candidates, "next"):
+    for url, _ in _page_links(page, "next", {here + 1, here + 2} if here else {2}, _to_pages(max(numbers))):
         for place in _places(url):
             if place.article in articles and place.number in numbers and _may_be_paged(page, place):
-                labels = {2} if place.number == 1 else {place.number, place.number + bool(here)}
-                if _is_page_link(link, labels, "next") and (place.number > 1 or place.form == "query"):
-                    found.setdefault(place.number, url)
+                found.setdefault(place.number, url)
     return found[min(found)] if found else None
 
 
 def first_page(page: Page) -> str | None:
-    """Where the article begins, if this is a further page of it."""
-    for place in _places(page.url):
-        if not (place.number > 1 or (place.number and place.form == "query")) or not _may_be_paged(
-            page, place
-        ):
-            continue
+    """An earlier page of the article, if this is a further one."""
+    for place in filter(partial(_may_be_paged, page), _places(page.url)):
         canonical = own_address(page)
         if place.number > 1 and _trimmed(path_of(canonical)) == place.article:
             return canonical
-        for url, link in _resolved(page, page.tree.select("a[href]"), "prev"):
+        for url, link in _page_links(page, "prev", {1, place.number - 1}, _to_article(place)):
             if _trimmed(path_of(url)) == place.article:
                 # On ?page=1, a link named 1 may be the page's own.
-                if _is_page_link(link, {1}, "prev") and (place.number > 1 or _names_page_two(page, place)):
+                if place.number > 1 or _counts_from_zero(page, place):
                     return url
-            elif place.number > 1 and any(_is_before(other, place, link) for other in _places(url)):
+            elif any(_is_before(other, place, link) for other in _places(url)):
                 return url
     return None
 
@@ -83,52 +76,73 @@ def _is_before(other: _Place, place: _Place, link: Element | None) -> bool:
         other.article == place.article
         and 0 < other.number < place.number
         and (place.form == "query" or (other.number > 1 and _says_page(link)))
-        and _is_page_link(link, {other.number}, "prev")
     )
 
 
-def _names_page_two(page: Page, place: _Place) -> bool:
-    """Whether ?page=1 is the second page: ?page=2 is then named 3, or there is none."""
-    return not any(
-        _Place(place.article, 2, "query") in _places(url) and link and bare(link.text).endswith("2")
-        for url, link in _resolved(page, page.tree.select("a[href*='=2']"), "next")
-    )
+def _counts_from_zero(page: Page, place: _Place) -> bool:
+    """Whether ?page=1 is the second page: no link to ?page=2 is then named 2 or stands alone as "next"."""
+    later = [
+        link
+        for url, link in _page_links(page, "next", {2, 3}, _to_pages(2))
+        if _Place(place.article, 2, "query") in _places(url)
+    ]
+    numbers = {_words_of(link) for link in later if link}
+    return not later or ("3" in numbers and "2" not in numbers)
 
 
 def _may_be_paged(page: Page, place: _Place) -> bool:
-    """WordPress adds -2 to a post's slug when another has it."""
-    return not (place.form == "name" and page.is_wordpress)
-
-
-def _is_page_link(link: Element | None, numbers: set[int], direction: str) -> bool:
-    """None stands for a `link` element. A link that shows a headline leads to another article."""
-    if link is None:
-        return True
-    label = link.text.strip()
-    if len(label) > _LONGEST_LABEL or link.closest("[id*=comment i]:not(:has(h1))"):
+    # WordPress adds -2 to a post's slug when another has it.
+    if place.form == "name" and page.is_wordpress:
         return False
-    words = bare(phrases("page", *CODES).sub("", label))
-    if words.isdecimal():
-        return int(words) in numbers
-    if not words:
-        return bool(label) or direction in (link.attr("rel") or "")
-    return phrases(f"{direction}_page", *CODES).fullmatch(words) is not None
+    return place.number > 1 or (place.number == 1 and place.form == "query")
 
 
-def _says_page(link: Element | None) -> bool:
-    return bool(link and (bare(link.text).isdecimal() or phrases("page", *CODES).search(link.text)))
-
-
-def _resolved(page: Page, links: list[Element], rel: str) -> Iterator[tuple[str, Element | None]]:
+def _page_links(page: Page, rel: str, numbers: set[int], among: str) -> Iterator[tuple[str, Element | None]]:
+    """The links on the site that say "next", "previous" or one of the numbers. None stands for a `link`."""
     site = host(page.url)
+    candidates = page.tree.select(among)
+    links = [link for link in candidates if _is_page_link(link, rel, numbers)]
     for href, link in [(page.head_links.get(rel), None), *((link.attr("href"), link) for link in links)]:
         if (url := resolved(page.base_url, href)) and host(url) == site:
             yield url, link
 
 
-def _numbered(href: str) -> bool:
-    href = href.partition("#")[0]
-    return bool(re.search(r"(?<!\d)\d\d?(?:\.[a-z]{3,5})?/?(?:\?|&|$)", href[-200:]))
+def _to_pages(number: int) -> str:
+    """Selects a few links, among which are those to the page of this number, counted from 1 or from 0."""
+    forms = (f"$='{number}'", f"$='{number}/'", f"*='{number}.'", f"*='={number}'", f"*='={number - 1}'")
+    return f"a:is({', '.join(f'[href{form}]' for form in forms)})"
+
+
+def _to_article(place: _Place) -> str:
+    """Selects links among which are those to the article's pages: relative ones, and those with its name."""
+    name = re.split(r"\.\w+$", place.article.partition("?")[0].rpartition("/")[2])[0]
+    if not re.fullmatch(r"[\w-]+", name, re.A):
+        return "a[href]"
+    return f"a:is([href*='{name}'], [href^='?'], [href^='.'])"
+
+
+def _is_page_link(link: Element, rel: str, numbers: set[int]) -> bool:
+    """One that shows a headline leads to another article, whatever its `rel`."""
+    if rel == "next" and not _ENDS_IN_NUMBER.search(link.attr("href") or ""):
+        return False
+    if len(label := link.text.strip()) > _LONGEST_LABEL:
+        return False
+    if (words := _words_of(link)).isdecimal():
+        says_so = int(words) in numbers
+    elif words:
+        says_so = phrases(f"{rel}_page", *CODES).fullmatch(words) is not None
+    else:
+        says_so = bool(label) or rel in (link.attr("rel") or "")
+    return says_so and not link.closest("[id*=comment i]:not(:has(h1))")
+
+
+def _words_of(link: Element) -> str:
+    """`2` for "Page 2", and `next` for "Next page »"."""
+    return bare(phrases("page", *CODES).sub("", link.text))
+
+
+def _says_page(link: Element | None) -> bool:
+    return bool(link and (bare(link.text).isdecimal() or phrases("page", *CODES).search(link.text)))
 
 
 def _places(url: str) -> Iterator[_Place]:
@@ -144,6 +158,6 @@ def _places(url: str) -> Iterator[_Place]:
         yield _Place(_trimmed(first + mark + query), int(found[1]), "name")
 
 
-def _trimmed(path: str) -> str:
-    parts = urlsplit(f"//host{path}")
-    return f"{parts.path.rstrip('/')}?{parts.query.rstrip('&')}"
+def _trimmed(whole: str) -> str:
+    path, _, query = whole.partition("?")
+    return f"{path.rstrip('/')}?{query.rstrip('&')}"

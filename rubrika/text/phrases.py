@@ -6,15 +6,19 @@ from functools import cache, lru_cache
 from rubrika.text.folding import fold
 from rubrika.text.languages import rules
 
+_NOT_ALPHANUMERIC = re.compile("[^a-z0-9]+")
+
 
 @lru_cache(256)
 def bare(text: str) -> str:
     """Its letters and digits alone, however they are stretched, vowelled, spaced or decorated."""
-    return "".join(fold(text).split())
+    return _NOT_ALPHANUMERIC.sub("", text.lower()) if text.isascii() else "".join(fold(text).split())
 
 
 def squeezed(text: str) -> str:
-    return " ".join(text.split())
+    """With single spaces for all white space, and none at the ends."""
+    text = text.strip()
+    return text if text.isprintable() and "  " not in text else " ".join(text.split())
 
 
 @cache

@@ -11,7 +11,7 @@ from rubrika.crawler.extract.generic.listings import LISTING as LISTING
 from rubrika.crawler.extract.generic.listings import declared_otherwise, is_listing
 from rubrika.crawler.extract.generic.trimming import article_lines, leads
 from rubrika.crawler.extract.page import Page, Rejection
-from rubrika.text.detection import detect_language
+from rubrika.text.detection import detect_language, language_code
 from rubrika.text.markup import content_lines
 from rubrika.text.markup.lines import Line, holder_of
 from rubrika.text.markup.prose import size
@@ -21,6 +21,7 @@ from rubrika.text.phrases import squeezed
 _LEAST_TEXT = 80
 _LEAST_POST = 20
 """Where the site's software marks the text, less will do."""
+_CONFIRMING_SAMPLE = 150
 _SHORT_TEXT = 500
 _LEAST_SHARE_OF_CONTAINER = 0.5
 _LEAST_SHARE_OF_PROSE = 0.3
@@ -70,7 +71,11 @@ class Analysis:
         if self._language or not self.outline.core:
             return self._language
         core = " ".join(self.outline.lines[n].text for n in self.outline.core)
-        return detect_language(core, self.page.locale)
+        # Detection takes time by the letter, so a few words may confirm what the page says.
+        declared, middle = language_code(self.page.locale), len(core) // 2
+        if declared and detect_language(core[middle : middle + _CONFIRMING_SAMPLE]) == declared:
+            return declared
+        return detect_language(core, declared)
 
     def require_article(self) -> None:
         """Raises `Rejection` for a listing, a login page and the like."""

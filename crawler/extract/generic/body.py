@@ -84,28 +84,29 @@ def outline_of(page: Page, heading: Element | None, content: Element | None) -> 
     weights = list(map(weight, lines))
     outline = Outline(lines, weights, teasers(lines, weights), largest_container=clutter.largest_container)
     if heading:
-        inside = {heading, *heading.iter_elements()}
+        inside = set(heading.iter_elements(include_self=True))
         start = next((n for n, line in enumerate(lines) if line.runs[0].parent in inside), None)
         if start is not None:
             after = (n for n in range(start, len(lines)) if lines[n].runs[0].parent not in inside)
             outline.headline = next(after, len(lines)) - 1
-    end = _end_of_article(outline, heading)
+    end = _end_of_article(page, outline, heading)
     outline.core = _core(outline, end)
     if outline.core:
         outline.body = _widened(outline, end if outline.core[0] < end else len(lines))
     return outline
 
 
-def _end_of_article(outline: Outline, heading: Element | None) -> int:
+def _end_of_article(page: Page, outline: Outline, heading: Element | None) -> int:
     """Where the headline's `article` ends or a headline like it begins: pages go on with the next story."""
     lines, start = outline.lines, outline.headline + 1
     if not heading or not start:
         return len(lines)
     article, seen = heading.closest("article"), 0.0
-    inside = {article, *article.iter_elements()} if article else set()
+    if len(page.h1s) < 2 and (not article or lines[-1].is_in(article)):
+        return len(lines)
     for n in range(start, len(lines)):
         block = lines[n].block
-        is_outside = article is not None and block not in inside
+        is_outside = article is not None and not lines[n].is_in(article)
         if seen > _LEAST_STORY and (is_outside or (block.tag == "h1" and _is_alike(block, heading))):
             return n
         seen += 0 if is_outside else outline.weights[n]
@@ -160,10 +161,9 @@ def _widened(outline: Outline, end: int) -> range:
     lines, weights, core = outline.lines, outline.weights, outline.core
 
     def span(holder: Element, start: int, stop: int) -> range:
-        inside = {holder, *holder.iter_elements()}
-        while start > 0 and start - 1 != outline.headline and lines[start - 1].block in inside:
+        while start > 0 and start - 1 != outline.headline and lines[start - 1].is_in(holder):
             start -= 1
-        while stop < end and stop != outline.headline and lines[stop].block in inside:
+        while stop < end and stop != outline.headline and lines[stop].is_in(holder):
             stop += 1
         return range(start, stop)
 
@@ -178,7 +178,9 @@ def _widened(outline: Outline, end: int) -> range:
     for within, holder in pairwise(holders[:_WIDEST]):
         if within.tag in ("article", "main", "body"):
             break
-        wider = span(holder, wider.start, wider.stop)
-        if sum(gain(n) for n in wider if n not in body) > _LEAST_GAIN * sum(weights[body.start : body.stop]):
+        narrower, wider = wider, span(holder, wider.start, wider.stop)
+        if wider != narrower and sum(gain(n) for n in wider if n not in body) > _LEAST_GAIN * sum(
+            weights[body.start : body.stop]
+        ):
             body = wider
     return body

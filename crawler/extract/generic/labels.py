@@ -10,30 +10,29 @@ from urllib.parse import unquote, urlsplit
 
 from turbohtml import Element
 
-from rubrika.crawler.extract.addresses import address_kind, resolved
+from rubrika.crawler.extract.addresses import label_kind, may_name_label, resolved
 from rubrika.crawler.extract.generic.article import Analysis
 from rubrika.crawler.extract.page import Page, host
-from rubrika.text.languages import CODES
 from rubrika.text.markup.lines import is_under
-from rubrika.text.phrases import bare, is_general_section, phrases, squeezed
+from rubrika.text.phrases import bare, is_general_section, squeezed
 
 _LONGEST = 60
 _MOST_WORDS_IN_A_SECTION = 4
-_MOST_LINKED_CATEGORIES = 6
-_MOST_LINKED_TAGS = 30
+_MOST_CATEGORIES = 6
+_MOST_TAGS = 30
 _NODES_ABOVE_HEADLINE = 60
 _LEAST_SENTENCE = 100
 """Characters of a paragraph outside its links. With fewer, the paragraph may be a row of labels."""
 
 _ARTICLE = "article, .hentry, .h-entry, .type-post"
-_MAY_BE_LABEL = "a:is([rel], [href*=tag], [href*=cat], [href*=kat], [href*=rubri], [href*=tit], [href*=mot])"
+_LABEL_REL = re.compile("tag|category")
 _ELSEWHERE = (
     "nav, aside, article, .widget, .sidebar, #sidebar, .wp-block-query, .wp-block-categories, "
     "[class*=related i], [class*=cloud], [class*=menu i], #comments, body > header, body > footer"
 )
 _CATEGORY_LIST = ".taxonomy-category, .cat-links, .post-categories, .p-category[href*=categor]"
-_BREADCRUMBS = "[class*=breadcrumb i], [id*=breadcrumb i], [aria-label*=breadcrumb i], [class*=drobec], .arbo"
-_CURRENT_ITEM = ":is(.active, .current-post-parent) > a, a:is([aria-current], .active)"
+_BREADCRUMBS = "[class*=readcrumb], [id*=readcrumb], [class*=drobec]"
+_CURRENT_ITEM = "li:is(.active, .current-post-parent), a:is([aria-current], .active)"
 _CRUMB_MARK = re.compile(r"\s*[>»›/→←«‹]+\s*")
 _FOLDER_NAME = re.compile(r"[^\W\d_]{3,}(?:[-_ ][^\W\d_]+)?")
 
@@ -57,17 +56,19 @@ class Labels:
         yield metas.get("article:tag", ())
         yield self._page.declared("keywords")
         yield metas.get("news_keywords", ())
-        yield self._linked["tag"]
+        yield self._linked("tag")
         yield metas.get("tags") or metas.get("keywords", ())
 
     def categories(self) -> list[str]:
         """Those that the page declares, or links to beside the article."""
         page = self._page
-        declared = self._sections([*page.metas.get("article:section", ()), *page.declared("articleSection")])
-        linked = self._sections(self._linked["category"], any_length=True)
-        # A theme may declare only the first of a post's categories.
-        names = declared + linked if page.is_wordpress else declared or linked
-        return list({bare(name): name for name in reversed(names)}.values())[::-1]
+        names = self._sections(
+            [*page.metas.get("article:section", ()), *page.declared("articleSection")][:_MOST_CATEGORIES]
+        )
+        # A WordPress theme may declare only the first of a post's categories.
+        if page.is_wordpress or not names:
+            names += self._sections(self._linked("category"), any_length=True)
+        return [name for n, name in enumerate(names) if bare(name) not in map(bare, names[:n])]
 
     def likely_sections(self) -> list[str]:
         """The section by weaker signs, from the first that gives one."""
@@ -81,8 +82,9 @@ class Labels:
         if trail := page.tree.select_one(_BREADCRUMBS):
             yield self._after_home(trail.select("a[href]"))
         yield self._unmarked_breadcrumbs()
-        current = page.tree.select(_CURRENT_ITEM)[:10]
-        yield (link.text for link in current if self._kind(link) == "category")
+        current = page.tree.select(_CURRENT_ITEM)[:_MOST_CATEGORIES]
+        links = (item if item.tag == "a" else item.select_one("a") for item in current)
+        yield (link.text for link in links if link and self._kind(link) == "category")
 
     def _sections(self, values: Iterable[Any], any_length: bool = False) -> list[str]:
         return _real_sections(_names(values), self._page, self._language, any_length)
@@ -95,40 +97,39 @@ class Labels:
             return box
         return box.closest(_ARTICLE) or box.closest("main") or box.parent
 
-    @cached_property
-    def _linked(self) -> dict[str, list[str]]:
-        """The names on the links to the article's categories and tags."""
-        found: dict[str, list[str]] = {"category": [], "tag": []}
+    def _linked(self, kind: str) -> list[str]:
+        """The names on the links to the article's categories, or to its tags."""
         scope, box = self._scope, self._analysis.box
-        for link in scope.select(_MAY_BE_LABEL) if scope and box else ():
-            if (kind := self._kind(link)) in found and box and self._is_own(link, box):
-                found[kind].append(link.text)
-        if not found["tag"]:
-            # SPIP lists an article's keywords in the side column, where other software lists the site's.
-            in_column = "page_article" in self._page.body_classes
-            links = self._page.tree.select("a[rel~=tag]")
-            found["tag"] = [
-                link.text
-                for link in links
-                if self._kind(link) == "tag" and box and (in_column or self._is_own(link, box))
-            ]
-        limits = {"category": _MOST_LINKED_CATEGORIES, "tag": _MOST_LINKED_TAGS}
-        return {kind: names if len(set(names)) <= limits[kind] else [] for kind, names in found.items()}
+        if not scope or not box:
+            return []
+        # SPIP lists an article's keywords in the side column, where other software lists the site's.
+        if kind == "tag" and "page_article" in self._page.body_classes:
+            return [link.text for link in self._page.tree.select("a[rel~=tag]")]
+        names = self._own_names(self._links_in_scope, kind, box)
+        if not names:
+            marked = self._page.tree.select(f"a[rel~={kind}]")
+            names = self._own_names(marked, kind, box)
+        return names if len(set(names)) <= (_MOST_TAGS if kind == "tag" else _MOST_CATEGORIES) else []
+
+    @cached_property
+    def _links_in_scope(self) -> list[Element]:
+        return [
+            link
+            for link in (self._scope.iter_elements("a") if self._scope else ())
+            if _LABEL_REL.search(link.attr("rel") or "") or may_name_label(link.attr("href") or "")
+        ]
+
+    def _own_names(self, links: list[Element], kind: str, box: Element) -> list[str]:
+        return [link.text for link in links if self._is_own(link, box) and self._kind(link) == kind]
 
     def _kind(self, link: Element) -> str | None:
         rel = (link.attr("rel") or "").split()
         if "category" in rel:
             return "category"
         url = resolved(self._page.base_url, link.attr("href"))
-        kind = address_kind(url) if url and host(url) == host(self._page.url) else None
-        if kind in ("category", "tag"):
-            # /tags/ itself names no tag.
-            folder = phrases(f"{kind}_folder", *CODES)
-            return (
-                None
-                if folder.fullmatch(unquote(url or "").rstrip("/").rpartition("/")[2].partition(".")[0])
-                else kind
-            )
+        kind = label_kind(url) if url and host(url) == host(self._page.url) else None
+        if kind:
+            return kind
         if "tag" in rel:
             return "category" if link.closest(_CATEGORY_LIST) else "tag"
         return None

@@ -1,6 +1,7 @@
 """Texts that stand in for an article: a consent notice, an error, a sales pitch, a stub before a paywall."""
 
 import re
+from functools import cache
 from itertools import islice
 
 from turbohtml import Element
@@ -29,8 +30,10 @@ def notice_in(analysis: Analysis, lines: list[str], dated: bool, language: str |
     if length > _LONGEST_NOTICE:
         return None
 
+    lower = [line.lower() for line in lines]
+
     def share(kind: str) -> float:
-        return sum(len(line) for line in lines if phrases(kind, language).search(line)) / length
+        return sum(len(line) for line in lower if _lower_case(kind, language).search(line)) / length
 
     is_the_subject = dated and phrases("consent", language).search(title)
     if not is_the_subject and share("consent") > _LEAST_SHARE_OF_CONSENT:
@@ -41,9 +44,15 @@ def notice_in(analysis: Analysis, lines: list[str], dated: bool, language: str |
     if length < _LONGEST_ERROR and _asks_for_password(analysis, share("password") > 0.5):
         return "a password form"
     # News of a rise in the price of subscriptions has a date, and does not address its reader.
-    if share("sales") > _LEAST_SHARE_OF_SALES and (not dated or share("offer") > _LEAST_SHARE_OF_SALES):
+    if (not dated or share("offer") > _LEAST_SHARE_OF_SALES) and share("sales") > _LEAST_SHARE_OF_SALES:
         return "an offer of subscription"
     return None
+
+
+@cache
+def _lower_case(kind: str, language: str | None) -> re.Pattern[str]:
+    """For text in lower case, which is searched several times faster."""
+    return re.compile(phrases(kind, language).pattern)
 
 
 def _asks_for_password(analysis: Analysis, speaks_of_one: bool) -> bool:

@@ -11,7 +11,14 @@ _SETS_CHILDREN_APART = re.compile(r"display\s*:\s*(?:inline-)?(?:flex|grid)", re
 # The utility classes of Bootstrap and Tailwind.
 _APART_CLASS = re.compile(r"(?:^|[\s:])(?:d-(?:\w\w-)?)?(?:inline-)?(?:block|flex|grid)(?!\S)")
 _LAYOUT_CLASS = re.compile(r"(?:^|[\s:])(?:d-(?:\w\w-)?)?(?:inline-)?(?:flex|grid)(?!\S)")
+_OPENING = frozenset("([\"'„“‘«/@#$-")
 _SENTENCE_END = frozenset(".!?؟")
+
+_REST_OF_RULE = re.compile(r"\s*(?:,[^{}]{0,500})?\{([^{}]{0,2000})")
+_SELECTOR_START = re.compile(r"[{},;]|\*/")
+_LONGEST_SELECTOR = 200
+_MOST_NAMES = 4
+_MOST_LOOKUPS = 30
 _MOST_RULES_FOR_A_NAME = 50
 
 _SMALL_SCREENS = re.compile(
@@ -33,11 +40,12 @@ class Styles:
 
     def __init__(self, root: Element) -> None:
         self._root = root
+        self._rules: dict[str, list[tuple[str, str]]] = {}
 
     def part(self, before: Text, after: Text) -> bool:
         """Whether two runs of text are separate words, though no space stands between them."""
         left, right = before.data, after.data
-        if len(left) == 1 or not right[0].isalnum():  # a drop capital, or punctuation
+        if len(left) == 1 or not right[0].isalnum() or left[-1] in _OPENING:  # a drop capital, or punctuation
             return False
         above_left, above_right = list(before.ancestors), list(after.ancestors)
         shared = None
@@ -58,30 +66,30 @@ class Styles:
         names = element.attr("class") or ""
         if declaration.search(element.attr("style") or "") or utility.search(names):
             return True
-        if not (names or element.tag == "span"):
-            return False
-        keys = [element.tag, *(f".{name}" for name in names.split())]
+        keys = [f".{name}" for name in names.split()[:_MOST_NAMES]] + ["span"] * (element.tag == "span")
         return any(
             declaration.search(body) and _matches(element, selector)
             for key in keys
-            for selector, body in self._rules.get(key, ())
+            for selector, body in self._rules_for(key)
         )
 
+    def _rules_for(self, key: str) -> list[tuple[str, str]]:
+        """The selectors that end in a class or tag and set `display`, each with its declarations."""
+        if key not in self._rules and len(self._rules) < _MOST_LOOKUPS:
+            sheets, rules, end = self._sheets, self._rules.setdefault(key, []), 0
+            for _ in range(_MOST_RULES_FOR_A_NAME):
+                if (start := sheets.find(key, end)) < 0:
+                    break
+                end = start + len(key)
+                if (rule := _REST_OF_RULE.match(sheets, end)) and "display" in rule[1]:
+                    before = _SELECTOR_START.split(sheets[max(0, start - _LONGEST_SELECTOR) : start])[-1]
+                    rules.append((before + key, rule[1]))
+        return self._rules.get(key, [])
+
     @cached_property
-    def _rules(self) -> dict[str, list[tuple[str, str]]]:
-        """The selector and declarations of each rule that sets `display`, by the selector's last name."""
-        rules: dict[str, list[tuple[str, str]]] = {}
+    def _sheets(self) -> str:
         page: Node = [self._root, *self._root.ancestors][-1]
-        for sheet in page.iter_elements("style"):
-            for rule in sheet.text.split("}"):
-                if "display" in rule:
-                    selectors, _, body = rule.rpartition("{")
-                    for selector in selectors.rpartition("{")[2].rpartition("*/")[2].split(","):
-                        name = selector.strip().rpartition(" ")[2].rpartition(">")[2]
-                        alike = rules.setdefault(name[max(0, name.rfind(".")) :], [])
-                        if len(alike) < _MOST_RULES_FOR_A_NAME:
-                            alike.append((selector, body))
-        return rules
+        return "".join(sheet.text for sheet in page.iter_elements("style"))
 
 
 def _matches(element: Element, selector: str) -> bool:
