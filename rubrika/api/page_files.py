@@ -1,17 +1,18 @@
 """Saved pages and WARC files as readers for `import`. The extractor loads only if there is one."""
 
 from collections.abc import Container, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rubrika.crawler.reservations import STATEMENTS
-from rubrika.errors import UsageError
+from rubrika.errors import RubrikaError, UsageError
 from rubrika.readers.records import BadRow, File, Found, Item, Options, Reader, Skipped, Unreadable
 from rubrika.storage.articles.record import Article
-from rubrika.storage.database import Location, Store
+from rubrika.storage.database import Location, Store, open_store
 from rubrika.storage.queue import site_state
+from rubrika.storage.rights import sources_with_statement
 from rubrika.workers import Mapper, mapper
 
 if TYPE_CHECKING:
@@ -49,7 +50,11 @@ class PageReaders(ExitStack):
         from rubrika.api.warc import Reservations, Rights
 
         if not self._reservations:
-            self._reservations = Reservations(Rights(self._statement))
+            sources: frozenset[str] = frozenset()
+            # There may be no store yet.
+            with suppress(RubrikaError), open_store(self._db) as store, store.read() as connection:
+                sources = sources_with_statement(connection)
+            self._reservations = Reservations(Rights(self._statement, sources))
         return self._reservations
 
     def _read_html(self, file: File, options: Options) -> Iterator[Item]:
@@ -83,6 +88,3 @@ class PageReaders(ExitStack):
                     yield BadRow(file.name, None, result.reason, result.place)
                 else:
                     yield Skipped(file.name, result.reason)
-
-
-PAGE_READERS = PageReaders().readers

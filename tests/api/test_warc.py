@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import lzma
 import random
 import tracemalloc
@@ -195,10 +196,39 @@ def czech(n, head=""):
     return f"<html lang=en><meta charset=utf-8><title>Most {n}</title>{head}{notice}{story}</html>".encode()
 
 
+def test_only_some_hosts_and_languages_are_kept(sqlite_db, tmp_path):
+    hosts = ["www.paper.example", "sport.paper.example", "notpaper.example"]
+    data = b"".join(record(n, czech(n), host=host) for n, host in enumerate(hosts)) + record(5)
+    (tmp_path / "a.warc").write_bytes(data)
+    (tmp_path / "b.csv").write_text(f"text,url\n{TEXT},https://paper.example/1\n")
+    result = rubrika.import_files(
+        tmp_path, only_languages="CS,sk", only_hosts=["Paper.example"], db=sqlite_db
+    )
+    assert result.sources == {"paper.example": 1, "sport.paper.example": 1}
+    assert result.skipped == {"on another host": 1, "in another language": 2}
+    with pytest.raises(rubrika.RubrikaError, match="--only-lang"):
+        rubrika.import_files(tmp_path, only_languages="czech", db=sqlite_db)
+
+
 def test_a_page_in_another_language_is_not_parsed(monkeypatch):
     monkeypatch.delattr("rubrika.api.warc.extract_page")
     body = f"<html lang=en><p>{TEXT}</p><p>{TEXT}</p></html>".encode()
     assert read(record(1, body), only_languages=frozenset({"cs"})) == ["in another language"]
+
+
+def test_rights_are_stated_once_and_reach_the_manifest(db, tmp_path):
+    robots = b"User-agent: *\nContent-Signal: /2 ai-train=no"
+    path = tmp_path / "a.warc"
+    path.write_bytes(record("robots.txt", robots) + record(1, czech(1)) + record(2))
+    assert rubrika.import_files(path, db=db).skipped["text and data mining is reserved"] == 1
+    assert rubrika.import_files(path, rights="research", db=db).added == 1
+
+    reserved = [("TDM-Reservation", "1")]
+    path.write_bytes(record(3, headers=reserved) + record(4, headers=reserved, host="other.example"))
+    assert rubrika.import_files(path, db=db).sources == {"paper.example": 1}
+    rubrika.export(tmp_path / "out", db=db)
+    source, *_ = json.loads((tmp_path / "out" / "manifest.json").read_text())["sources"]
+    assert source["rights"] == "research" and "header" in source["reservation"]
 
 
 @pytest.mark.parametrize(
@@ -234,3 +264,14 @@ def test_what_precedes_the_cut_in_another_compression_is_kept(sqlite_db, tmp_pat
     (tmp_path / "a.warc.xz").write_bytes(lzma.compress(record(1) + padding, preset=0)[:-999])
     result = rubrika.import_files(tmp_path / "a.warc.xz", db=sqlite_db)
     assert (result.added, result.bad.total()) == (1, 1)
+
+
+def test_a_dask_cluster_gives_what_one_process_gives(sqlite_db, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("rubrika.crawler.warc_records.SEGMENT_BYTES", 1000)
+    path = tmp_path / "a.warc.gz"
+    path.write_bytes(b"".join(gzip.compress(record(n, host=f"site{n}.example")) for n in range(20)))
+    local = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**local) as cluster:
+        assert rubrika.import_files(path, cluster=cluster.scheduler_address, db=sqlite_db).added == 20
+    assert rubrika.import_files(path, db=sqlite_db).unchanged == 20
