@@ -8,7 +8,7 @@ from rubrika.text.tokens import tokenise
 
 PRESETS: dict[str, Callable[[str, str | None], str]] = {
     "raw": lambda sentence, language: sentence,
-    "tokens": lambda sentence, language: tokenise(sentence),
+    "tokens": tokenise,
     "spoken": speak,
 }
 

@@ -7,13 +7,34 @@ from rubrika.text.languages import rules
 
 LONGEST_SENTENCE = 2000
 _STOPS = ".!?؟…。！？।۔"
-# The stops, any closing quotes, the gap, and (looking ahead) the word after any opening quotes.
-# It matches even without that word, so that a long run of stops is scanned once.
+# The stops, any closing quotes (French sets them apart), the gap, and (looking ahead) the word after any
+# opening quotes. It matches even without that word, so that a long run of stops is scanned once.
 _ENDING = re.compile(
-    rf"""([{_STOPS}](?: ?[{_STOPS}])*+)["'“”‘’»«)\]]{{0,3}}+( ?)"""
+    rf"""([{_STOPS}](?: ?[{_STOPS}])*+)["'“”‘’»«)\]]{{0,3}}+(?: [»›](?= ))?+( ?)"""
     rf"""(?=["'„“‚‘«»(\[–—•*\- ]{{0,4}}+(\w\.|\w{{1,20}})|)"""
 )
 _ROMAN = re.compile("[IVX]+")
+_DAY_AND_MONTH = re.compile(r"(?<![\d.])[0-3]?\d\. ?(?:0?[1-9]|1[0-2])$")
+# Languages without a table of their own in which a stop after a number makes it an ordinal.
+_ORDINAL_STOP = (
+    "bs",
+    "da",
+    "et",
+    "eu",
+    "fi",
+    "fo",
+    "hr",
+    "hu",
+    "is",
+    "lv",
+    "nb",
+    "nn",
+    "no",
+    "sk",
+    "sl",
+    "sr",
+    "tr",
+)
 _CURRENCY = re.compile("[A-Z]{3}")
 _PAUSE = re.compile("[,;،؛] ?(?=\\D)")
 _OPENERS = "\"'„“‚‘«»([-–/"
@@ -27,6 +48,7 @@ class _Splitter:
         units: str = "",
         openers: str = "",
         ordinal_stop: bool = False,
+        after_ordinals: str = "",
         clause: str | None = None,
         long_sentence: int = LONGEST_SENTENCE,
     ) -> None:
@@ -36,6 +58,7 @@ class _Splitter:
             set(openers.split()),
             ordinal_stop,
         )
+        self._after_ordinals = set(after_ordinals.split())
         self._long = long_sentence
         self._breaks = [(re.compile(clause), long_sentence)] if clause else []
         self._breaks += [
@@ -91,9 +114,11 @@ class _Splitter:
         return (len(word) == 1 and word.isalpha()) or word.lower() in self._abbreviations
 
     def _ends_after_number(self, head: str, number: str, following: str) -> bool:
-        if following[0].isdigit() or not head:
+        if following[0].isdigit() or not head or following in self._after_ordinals:
             return False
         if not self._ordinal_stop or len(number) > 2 or following in self._openers:
+            return True
+        if _DAY_AND_MONTH.search(f"{head[-8:]} {number}"):
             return True
         # `v Praze 5. Radnice` ends a sentence; `porazil 1. FC Brno` and `Na 21. Mezinárodním` do not.
         previous = head.rpartition(" ")[2]
@@ -120,7 +145,7 @@ def _is_run_on(last: str, following: str) -> bool:
 
 @cache
 def _splitter(language: str | None) -> _Splitter:
-    return _Splitter(**rules(language).get("sentences", {}))
+    return _Splitter(**rules(language).get("sentences", {"ordinal_stop": language in _ORDINAL_STOP}))
 
 
 def split_sentences(paragraph: str, language: str | None) -> list[str]:

@@ -28,6 +28,18 @@ from rubrika.text.sentences import LONGEST_SENTENCE, split_sentences
         ("ar", "قال: «انتهى الأمر».|ثم غادر!|ولم يعد"),
         ("en", "Mr. Hill left the U.S. Senate on Jan. 5. |He runs ASP.NET courses."),
         (None, "Eins ist hier. |Zwei ist dort! |Drei?"),
+        ("cs", "Výstava skončí 5. 6. |Vstup je volný do 7.6. |Platí se hotově."),
+        ("ar", "نقلت قناة (سي.ان.ان ترك) الخبر.|ثم نفته."),
+        (
+            "de",
+            "Das Fest ist am 3. Oktober. |Es beginnt Freitag 2. Oktober mit Dr. Weiß. |Gut.",
+        ),
+        ("de", "Es kostet ca. 5 Mio. Euro, z. B. Strom. |Das 20. Jahrhundert kannte das nicht."),
+        ("sk", "Začal sa 3. Svetový kongres. |Potrvá týždeň."),
+        (
+            "fr",
+            "Il a dit : « Nous attendons encore. » |La mairie se tait. |« Pourquoi ? » demande M. Roux.",
+        ),
         ("zh", "今天下雨。|明天天晴。"),
     ],
 )
