@@ -20,6 +20,9 @@ from rubrika.storage.migrate import HEAD, schema_version, upgrade
 _WRITE_LOCK = 0x5275627269_6B61
 _BUSY_SECONDS = 600
 _CONNECT_SECONDS = 15
+_OLDEST_SQLITE = (3, 35)
+_OLDEST_POSTGRESQL = (14,)
+_NEWER_SQLITE = "use a Python that brings a newer one, as those of uv and conda do, or use PostgreSQL"
 
 
 class Store:
@@ -28,6 +31,7 @@ class Store:
     def __init__(self, url: URL) -> None:
         self.url = url
         self.path = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
+        self._file: os.stat_result | None = None
         self._spares = _spare_engines(self.path.absolute() if self.path else url)
         try:
             self.engine = self._spares.pop()
@@ -41,6 +45,7 @@ class Store:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """One unchanging view of the store, which holds up no writer."""
+        self._check_file()
         with self.engine.connect() as connection:
             if self.path:
                 connection.exec_driver_sql("BEGIN")
@@ -54,11 +59,26 @@ class Store:
 
         Ids, revisions and duplicate groups are read and then written, which is safe only so.
         """
+        self._check_file()
         with self.engine.begin() as connection:
             _exclude_writers(connection)
             yield connection
             if not self.path:
                 _analyze_grown_tables(connection)
+        self._check_file()
+
+    def _check_file(self) -> None:
+        """SQLite goes on reading and writing a file that has lost its name, and reports success."""
+        if self._file and not (self._place.exists() and os.path.samestat(self._file, self._place.stat())):
+            raise RubrikaError(
+                f"the store {self} was deleted or replaced while this command had it open, "
+                "so nothing was saved to it; start the command again"
+            )
+
+    def _note_file(self) -> None:
+        if self.path:
+            self._place = self.path.absolute()
+            self._file = self._place.stat()
 
     def _close(self) -> None:
         self.engine.dispose()
@@ -91,6 +111,7 @@ def open_store(db: Location = None, *, create: bool = False) -> Iterator[Store]:
     try:
         if store is not db:
             _prepare(store, create)
+            store._note_file()
         yield store
     except (DBAPIError, store.engine.dialect.loaded_dbapi.Error) as error:
         # With two stores open, the other's error is left to its own block.
@@ -105,6 +126,8 @@ def open_store(db: Location = None, *, create: bool = False) -> Iterator[Store]:
 
 def _prepare(store: Store, create: bool) -> None:
     missing = RubrikaError(f"there is no store at {store}; crawl or import first, or name one with --db")
+    if store.path:
+        _check_version("SQLite", sqlite3.sqlite_version_info, _OLDEST_SQLITE, _NEWER_SQLITE)
     if store.path and store.path.is_dir():
         raise RubrikaError(
             f"{store} is a folder; name a file in it with --db, such as {store.path / 'rubrika.db'}"
@@ -114,12 +137,21 @@ def _prepare(store: Store, create: bool) -> None:
             raise missing
         store.path.parent.mkdir(parents=True, exist_ok=True)
     with store.read() as connection:
+        if not store.path:
+            server = connection.dialect.server_version_info or _OLDEST_POSTGRESQL
+            _check_version("PostgreSQL", server, _OLDEST_POSTGRESQL, "upgrade the server")
         version = schema_version(connection, str(store))
     if version == HEAD:
         return
     if not (create or version):
         raise missing
     _migrate(store)
+
+
+def _check_version(name: str, found: tuple[Any, ...], oldest: tuple[int, ...], advice: str) -> None:
+    if found < oldest:
+        needed, own = (".".join(map(str, version)) for version in (oldest, found))
+        raise RubrikaError(f"Rubrika needs {name} {needed} or later, and this is {own}; {advice}")
 
 
 def _migrate(store: Store) -> None:

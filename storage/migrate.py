@@ -1,5 +1,6 @@
 """Recognising a store's schema, and bringing it up to date."""
 
+import logging
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect
@@ -39,13 +40,23 @@ def upgrade(connection: Connection) -> None:
     from alembic import command
     from alembic.config import Config
 
+    from rubrika.storage.articles.repair import restore_overwritten
     from rubrika.storage.topics.current import rebuild_topics
 
+    before = schema_version(connection, "the store")
+    if before == HEAD:
+        return  # another command was quicker
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
     command.upgrade(config, "head")
     # Derived data comes from today's code, which a migration must not import.
     rebuild_topics(connection)
+    if before == "0001" and (restored := restore_overwritten(connection)):
+        logging.getLogger("rubrika.store").warning(
+            "the store was upgraded: %s texts that a stub had overwritten were restored; "
+            "the next crawl asks for their pages again",
+            f"{restored:,}",
+        )
     if connection.dialect.name == "sqlite" and (
         row := connection.exec_driver_sql("PRAGMA foreign_key_check").first()
     ):

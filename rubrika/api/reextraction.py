@@ -1,25 +1,29 @@
 """Extracting a site's stored pages again, offline."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
-from sqlalchemy import Connection, select, update
 from tqdm import tqdm
 
+from rubrika.crawler.extract.generic.article import LISTING
 from rubrika.crawler.page_rules import PageRules
 from rubrika.crawler.profile import stored_profile
 from rubrika.crawler.reading import read_page
 from rubrika.errors import RubrikaError
 from rubrika.storage.articles.ingest import ingest
-from rubrika.storage.articles.record import Article
-from rubrika.storage.bulk import among
+from rubrika.storage.articles.preparation import Prepared, Refused, prepare
+from rubrika.storage.articles.writing import exclude_articles
 from rubrika.storage.database import Location, Store, open_store
-from rubrika.storage.queue.bodies import StoredPage, keep_apart, mark_extracted, stored_pages
-from rubrika.storage.tables.articles import articles
+from rubrika.storage.queue.bodies import StoredPage, mark_extracted, queued_urls, stored_pages
+from rubrika.storage.topics.current import review_keywords
 from rubrika.workers import mapper
+
+_EXCLUDED = "excluded by the profile"
 
 
 @dataclass
@@ -28,9 +32,17 @@ class Reextracted:
     pages: int = 0
     added: int = 0
     revised: int = 0
+    """In their text, labels or dates."""
     unchanged: int = 0
+    excluded: int = 0
+    """Stored articles that leave exports: the profile now excludes them, or they are listings or stubs."""
     rejected: Counter[str] = field(default_factory=Counter)
-    """By reason. What such a page gave earlier stays in the store."""
+    """By reason. Unless it is excluded, what such a page gave earlier stays as it is."""
+
+
+class _Batch(NamedTuple):
+    pages: list[StoredPage]
+    excluded: list[int]
 
 
 def reextract(
@@ -51,11 +63,12 @@ def reextract(
             tqdm(desc="reextract", unit=" pages", disable=None, leave=False) as progress,
         ):
             read = partial(_read, profile.article, profile.name)
-            for found, reasons in map_(read, _batches(store, profile.name)):
-                with store.write() as connection:
-                    _store(connection, found, reasons, result)
+            for found, reasons in map_(read, _batches(store, profile.name, profile.exclude)):
+                _store(store, found, reasons, result)
                 progress.update(len(reasons))
-    if not (result.added or result.revised or result.unchanged):
+        with store.write() as connection:
+            review_keywords(connection, profile.name)
+    if not (result.added or result.revised or result.unchanged or result.excluded):
         raise RubrikaError(
             f"none of the {result.pages:,} stored pages of {result.source} gives an article "
             f"({result.rejected.most_common(1)[0][0]}), so nothing was changed; correct the profile"
@@ -63,52 +76,42 @@ def reextract(
     return result
 
 
-def _batches(store: Store, source: str) -> Iterator[list[StoredPage]]:
+def _batches(store: Store, source: str, exclude: str | None) -> Iterator[_Batch]:
     after = 0
     while True:
         with store.read() as connection:
-            batch = stored_pages(connection, source, after)
-        if not batch:
+            pages = stored_pages(connection, source, after)
+            urls = queued_urls(connection, [page.id for page in pages]) if exclude else {}
+        if not pages:
             return
-        yield batch
-        after = batch[-1].id
+        excluded = [id_ for id_, url in urls.items() if exclude and re.search(exclude, url)]
+        yield _Batch([page for page in pages if page.id not in excluded], excluded)
+        after = pages[-1].id
 
 
 def _read(
-    rules: PageRules, source: str, batch: list[StoredPage]
-) -> tuple[list[Article], dict[int, str | None]]:
-    results = {page.id: read_page(page, rules, source) for page in batch}
-    found = [article for result in results.values() for article in result.articles]
-    return found, {id_: result.rejected for id_, result in results.items()}
+    rules: PageRules, source: str, batch: _Batch
+) -> tuple[list[Prepared | Refused], dict[int, str | None]]:
+    """The articles, and for each page why it was rejected, if it was."""
+    results = {page.id: read_page(page, rules, source) for page in batch.pages}
+    found = prepare(article for result in results.values() for article in result.articles)
+    return found, {id_: result.rejected for id_, result in results.items()} | dict.fromkeys(
+        batch.excluded, _EXCLUDED
+    )
 
 
 def _store(
-    connection: Connection, found: list[Article], reasons: dict[int, str | None], result: Reextracted
+    store: Store, found: list[Prepared | Refused], reasons: dict[int, str | None], result: Reextracted
 ) -> None:
-    found = keep_apart(connection, found)
-    _follow_new_ids(connection, result.source, found)
-    ingested = ingest(connection, found, revise=True)
-    mark_extracted(connection, reasons)
+    with store.write() as connection:
+        junk = [id_ for id_, reason in reasons.items() if reason in (_EXCLUDED, LISTING)]
+        result.excluded += exclude_articles(connection, junk)
+        ingested = ingest(connection, found, revise=True, screen=True, reextracted=True)
+        not_stored = {article.page_id: reason for article, reason in (*ingested.held, *ingested.refused)}
+        mark_extracted(connection, {id_: reason or not_stored.get(id_) for id_, reason in reasons.items()})
     result.pages += len(reasons)
     result.added += ingested.added
-    result.revised += ingested.revised
-    result.unchanged += ingested.unchanged
+    result.revised += ingested.revised + ingested.updated
+    result.unchanged += ingested.unchanged + len(ingested.blocked)
+    result.excluded += ingested.taken_back.total()
     result.rejected += ingested.rejected + Counter(filter(None, reasons.values()))
-
-
-def _follow_new_ids(connection: Connection, source: str, found: list[Article]) -> None:
-    """Where the profile now names a page's article otherwise, it is renamed and not stored a second time."""
-    page_of = {article.external_id: article.page_id for article in found}
-    named = among(connection, articles.c.external_id, list(page_of))
-    known = set(connection.scalars(select(articles.c.external_id).where(articles.c.source == source, named)))
-    new = {page_id: name for name, page_id in reversed(page_of.items()) if name not in known}
-    if not new:
-        return
-    earlier = select(*articles.c["id", "page_id", "external_id"]).where(
-        among(connection, articles.c.page_id, list(new))
-    )
-    for id_, page_id, old_name in connection.execute(earlier.order_by(articles.c.id)).all():
-        if old_name not in page_of and page_id in new:
-            connection.execute(
-                update(articles).where(articles.c.id == id_).values(external_id=new.pop(page_id))
-            )

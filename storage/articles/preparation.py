@@ -68,7 +68,7 @@ def _prepared(given: Sequence[Article], batch: Sequence[Article]) -> Iterator[Pr
     ):
         at = article.published_at and int(article.published_at.timestamp())
         details = (article.language, article.section, article.keywords, article.kind, article.url)
-        digest = _digest(text, xxh3_64_intdigest((article.title or "").encode()))
+        digest = text_digest(article.title, text)
         details_digest = _digest(ascii((*details, str(article.published_on), at)).encode())
         yield Prepared(original, article, digest, details_digest, length, fingerprint, terms)
 
@@ -122,6 +122,12 @@ def _count_words(texts: Sequence[bytes]) -> list[int]:
     blank = (codes <= ord(" ")) | (codes == ord("\N{NO-BREAK SPACE}"))
     bounds = np.cumsum([0, *(len(text) // 2 + 1 for text in texts)])
     return np.diff(np.flatnonzero(blank[:-1] > blank[1:]).searchsorted(bounds)).tolist()
+
+
+def text_digest(title: str | None, text: str | bytes) -> int:
+    """The column `articles.digest`. A text in bytes is UTF-16-LE."""
+    encoded = text.encode("utf-16-le") if isinstance(text, str) else text
+    return _digest(encoded, xxh3_64_intdigest((title or "").encode()))
 
 
 def _digest(content: bytes, seed: int = 0) -> int:

@@ -11,7 +11,7 @@ from rubrika.storage.articles.preparation import prepare_stored
 from rubrika.storage.articles.record import Article
 from rubrika.storage.articles.writing import load_articles, revise_articles
 from rubrika.storage.tables.articles import article_versions, articles
-from rubrika.storage.topics.labels import find_article
+from rubrika.storage.topics.shelves import find_article
 
 
 @dataclass(frozen=True)

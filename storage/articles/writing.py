@@ -1,6 +1,7 @@
 """Adding, changing and deleting articles' rows, together with their labels, index entries and groups."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -8,7 +9,7 @@ import msgspec
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from rubrika.storage.articles.counters import last_revision, record_deletion
-from rubrika.storage.articles.preparation import Prepared
+from rubrika.storage.articles.preparation import Prepared, prepare_stored
 from rubrika.storage.articles.record import EDITOR, EXCLUDED, USER, Article
 from rubrika.storage.bulk import among, insert_rows
 from rubrika.storage.duplicates import groups as duplicates
@@ -100,6 +101,20 @@ def revise_articles(
     write_editor_topics(connection, {id_: item.article for id_, item in edits.items()})
     update_topics(connection, {*regrouped, *sharing_corrections}.difference(edits))
     _index(connection, edits)
+
+
+def exclude_articles(connection: Connection, page_ids: Collection[int]) -> int:
+    """Take the articles of these pages out of exports, topics and duplicate groups, and return their number.
+
+    Their rows stay, so that reading the pages with another profile brings them back as they were.
+    """
+    query = select(articles.c.id).where(
+        among(connection, articles.c.page_id, page_ids), articles.c.kind != EXCLUDED
+    )
+    stored = load_articles(connection, connection.scalars(query).all())
+    if bare := {id_: replace(a, kind=EXCLUDED, section=None, keywords=()) for id_, a in stored.items()}:
+        revise_articles(connection, prepare_stored(bare))
+    return len(bare)
 
 
 def delete_articles(connection: Connection, ids: Collection[int]) -> None:

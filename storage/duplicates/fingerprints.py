@@ -58,9 +58,9 @@ def fingerprints(words: FoldedWords) -> list[Fingerprint]:
     ]
 
 
-def shingles(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """A hash of each run of `SHINGLE` words."""
-    return mix(np.correlate(words, _ODD[:SHINGLE]))
+def shingles(words: NDArray[np.uint64], size: int = SHINGLE) -> NDArray[np.uint64]:
+    """A hash of each run of `size` words."""
+    return mix(np.correlate(words, _ODD[:size]))
 
 
 def likeness(one: bytes, other: bytes) -> float:

@@ -103,6 +103,12 @@ def stored_pages(connection: Connection, source: str, after: int = 0, limit: int
     return [StoredPage(*row[:-1], keywords=tuple(row.keywords or ())) for row in rows]
 
 
+def queued_urls(connection: Connection, page_ids: Iterable[int]) -> dict[int, str]:
+    """The site's own addresses, where a stored page has the one that a mirror or a redirect led to."""
+    query = select(pages.c.id, pages.c.url).where(among(connection, pages.c.id, page_ids))
+    return dict(connection.execute(query).all())
+
+
 def mark_extracted(connection: Connection, reasons: Mapping[int, str | None]) -> None:
     """Record, for each page id, why it was rejected, or None if it gave articles."""
     if recovered := [{"page": id_} for id_, reason in reasons.items() if reason is None]:

@@ -232,3 +232,26 @@ def test_a_name_opens_the_file_that_it_names_now(tmp_path, monkeypatch):
     assert sorted(article.external_id for article in rubrika.articles(db="news.db")) == ["b", "c"]
     (tmp_path / "one" / "news.db").replace("news.db")
     assert [article.external_id for article in rubrika.articles(db="news.db")] == ["a"]
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_a_write_to_a_deleted_file_is_an_error(sqlite_db, tmp_path, replaced):
+    with open_store(sqlite_db, create=True) as old:
+        fill(old, "1")
+        for file in tmp_path.glob("rubrika.db*"):
+            file.unlink()
+        if replaced:
+            with open_store(sqlite_db, create=True) as new:
+                fill(new, "1", "2")
+        with pytest.raises(rubrika.RubrikaError, match="deleted or replaced"):
+            rubrika.correct(1, ["b"], db=old)
+    assert (tmp_path / "rubrika.db").exists() == replaced
+    assert not replaced or rubrika.stats(db=sqlite_db).articles == 2
+
+
+def test_an_old_sqlite_is_named_before_a_file_is_made(sqlite_db, tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 26, 0))
+    message = r"needs SQLite 3\.35 or later, and this is 3\.26\.0"
+    with pytest.raises(rubrika.RubrikaError, match=message), open_store(sqlite_db, create=True):
+        pass
+    assert list(tmp_path.iterdir()) == []
