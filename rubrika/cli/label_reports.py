@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -15,14 +16,21 @@ if TYPE_CHECKING:
     from rubrika.api.labels.stored_models import SourceModel
     from rubrika.api.labels.topic_sizes import KeywordGroup, SourceLabels, Topics, TopicSize
     from rubrika.api.labels.training import Trained
-    from rubrika.storage.topics.model_store import StoredModel
+    from rubrika.storage.topics.model_store import LabelMeaning, StoredModel
 
 MOST_BAD_LINES = 1000
 _KEYWORDS_SHOWN = 8
 
 
 def _shelf(
-    result: Trained | Labelled | Evaluation | TopicSize | KeywordGroup | SourceLabels | StoredModel,
+    result: Trained
+    | Labelled
+    | Evaluation
+    | TopicSize
+    | KeywordGroup
+    | SourceLabels
+    | LabelMeaning
+    | StoredModel,
 ) -> str:
     return shelf_name(result.source, result.language)
 
@@ -40,6 +48,8 @@ def _figures(headers: list[str], rows: list[list[str]], texts: int = 1) -> str:
 
 
 def trained(model: Trained) -> str:
+    if model.scheme:
+        return _trained_scheme(model)
     articles = f"{model.articles:,}" + (
         f" of the {model.labelled:,} labelled" if model.labelled > model.articles else ""
     )
@@ -62,17 +72,29 @@ def trained(model: Trained) -> str:
     return "\n".join(lines)
 
 
-def labelled(result: Labelled) -> str:
-    if result.model is None:
-        return (
-            f"{_shelf(result)}: skipped {result.skipped:,} articles, for want of a model in their language."
+def _trained_scheme(model: Trained) -> str:
+    quality = model.quality
+    sources = f"{quality['sources']:,} source{'s' * (quality['sources'] > 1)}"
+    lines = [
+        f"Trained {model.name} on {model.articles:,} articles of {sources}: {model.topics:,} topics. "
+        f"About {quality['without_topic']:.0%} of the articles fit none."
+    ]
+    if quality["labels"]:
+        lines.append(
+            f"{model.keywords:,} of the publishers' {quality['labels']:,} labels mean a topic; "
+            f"`rubrika topics --scheme {shlex.quote(str(model.scheme))}` shows which."
         )
+    return "\n".join(lines)
+
+
+def labelled(result: Labelled) -> str:
+    why = f"\n  Why {result.model or 'none'}: {result.reason}." if result.reason else ""
+    if result.model is None:
+        return f"{_shelf(result)}: skipped {result.skipped:,} articles, for want of a model.{why}"
     if not result.articles:
-        return f"{_shelf(result)}: nothing new for {result.model}."
-    unknown = (
-        f"; {result.without_topic:,} have no known word, and so no topic" if result.without_topic else ""
-    )
-    return f"{_shelf(result)}: labelled {result.articles:,} articles with {result.model}{unknown}."
+        return f"{_shelf(result)}: nothing new for {result.model}.{why}"
+    doubtful = f"; {result.without_topic:,} are too doubtful to get a topic" if result.without_topic else ""
+    return f"{_shelf(result)}: labelled {result.articles:,} articles with {result.model}{doubtful}.{why}"
 
 
 def evaluation(result: Evaluation, limit: int) -> str:
@@ -163,10 +185,27 @@ def topics(result: Topics, limit: int) -> str:
             parts.append(
                 "\n".join(["Groups of keywords", *lines[:limit], *dropped]) + _more(len(lines) - limit)
             )
+    if result.mapping and not parts:
+        parts.append("No article has this scheme's topics yet; run `rubrika label`.")
+    for shelf, meanings in groupby(result.mapping, _shelf):
+        parts.append(f"What the labels of {shelf} mean\n{_mapping(list(meanings), limit)}")
     return (
         "\n\n".join(parts)
         or "No topics. Import labelled articles, or run `rubrika train` and `rubrika label`."
     )
+
+
+def _mapping(meanings: list[LabelMeaning], limit: int) -> str:
+    rows = [
+        [
+            each.label,
+            (", ".join(each.topics) or "-") + " (yours)" * each.edited,
+            f"{each.articles:,}",
+            f"{each.share:.0%}" if each.topics else "",
+        ]
+        for each in meanings[:limit]
+    ]
+    return _figures(["label", "topic", "articles", "share"], rows, texts=2) + _more(len(meanings) - limit)
 
 
 def _label_notes(labels: SourceLabels) -> str:
@@ -223,9 +262,14 @@ def corrections(made: list[Correction]) -> str:
 def models(stored: list[StoredModel], sources: list[SourceModel]) -> str:
     rows = [
         [
-            *(model.name, _shelf(model), model.method, f"{model.trained_at:%Y-%m-%d %H:%M}"),
+            *(
+                model.name,
+                shelf_name(model.source or "all sources", model.language),
+                model.method,
+                f"{model.trained_at:%Y-%m-%d %H:%M}",
+            ),
             *(f"{model.articles:,}", f"{model.topics:,}"),
-            *(_percent(model.quality[name]) for name in ("micro_f1", "macro_f1")),
+            *("" if model.scheme else _percent(model.quality[name]) for name in ("micro_f1", "macro_f1")),
         ]
         for model in stored
     ]

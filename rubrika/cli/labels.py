@@ -42,7 +42,7 @@ _plan = options.together(
         "--max-articles",
         type=count,
         metavar="N",
-        help="Learn from a sample of this many.  [default: 200000]",
+        help="Learn from a sample of this many.  [default: 200000; 50000 for a scheme]",
     ),
     click.option(
         "--lambda", "lambda_", type=float, metavar="λ", help="nb: the topic's weight in smoothing; 1 is none."
@@ -70,17 +70,23 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
 
 @command()
 @_source
-@click.option("--method", type=click.Choice(list(METHODS)), help="The classifier.  [default: nb]")
+@click.option(
+    "--scheme", metavar="iptc|FILE", help="Learn this scheme's topics, from all sources, labelled or not."
+)
+@click.option(
+    "--method", type=click.Choice(list(METHODS)), help="The classifier.  [default: nb; linear for a scheme]"
+)
 @click.option("--name", metavar="MODEL", help="Replaces a model of this name.  [default: SOURCE-METHOD]")
 @_plan
 def train(**values: Any) -> None:
-    """Learn a source's topics from its editors' labels and your corrections."""
+    """Learn a source's topics from its editors' labels and your corrections, or a scheme's from all text."""
     trained = rubrika.train(**_given(values))
     show(trained, "\n".join(map(label_reports.trained, trained)))
 
 
 @command()
-@click.option("--model", metavar="MODEL", help="[default: each source's latest]")
+@click.option("--model", metavar="MODEL", help="[default: each source's latest, and each scheme's]")
+@click.option("--scheme", metavar="iptc|FILE", help="Only with this scheme's models.")
 @_source
 @options.cluster
 def label(**values: Any) -> None:
@@ -147,6 +153,7 @@ def evaluate(limit: int, **values: Any) -> None:
 @command()
 @click.argument("article_id", type=int)
 @click.option("--model", metavar="MODEL", help="[default: the source's latest]")
+@options.scheme
 @click.option("--topic", metavar="TOPIC", help="Explain this topic, chosen or not.")
 @click.option("--limit", type=count, default=10, show_default=True, metavar="N", help="Words for each topic.")
 def explain(**values: Any) -> None:
@@ -157,6 +164,7 @@ def explain(**values: Any) -> None:
 
 @command()
 @options.filters
+@options.scheme
 @click.option(
     "--limit",
     type=count,
@@ -184,7 +192,7 @@ def topics(limit: int, use: str | None, find: str | None, **values: Any) -> None
     for source in values["sources"] if use else ():
         choose_labels(source, str(use), db=values["db"])
     if find is not None:
-        matches = find_topics(find, limit=None, scheme=values.get("scheme"), db=values["db"])
+        matches = find_topics(find, limit=None, scheme=values["scheme"], db=values["db"])
         if not matches:
             raise RubrikaError(f"no topic has {find!r} in its name")
         values["topics"] += tuple(match.topic for match in matches)
@@ -196,16 +204,20 @@ def topics(limit: int, use: str | None, find: str | None, **values: Any) -> None
 @click.argument("article_id", type=int)
 @click.argument("topics", nargs=-1)
 @click.option("--withdraw", is_flag=True, help="Remove the article's correction.")
-def correct(article_id: int, topics: tuple[str, ...], withdraw: bool, db: str | None) -> None:
+@options.scheme
+def correct(
+    article_id: int, topics: tuple[str, ...], withdraw: bool, scheme: str | None, db: str | None
+) -> None:
     """Give an article topics that outrank the editor's in training and export."""
     if withdraw == bool(topics):
         raise click.UsageError("give either the article's topics or --withdraw")
-    corrected = rubrika.correct(article_id, topics, db=db)
+    corrected = rubrika.correct(article_id, topics, scheme=scheme, db=db)
     show(corrected, label_reports.corrected(corrected))
 
 
 @command()
 @_source
+@options.scheme
 @click.option("--limit", type=count, default=20, show_default=True, metavar="N", help="Articles to print.")
 def uncertain(**values: Any) -> None:
     """List the articles whose topic the model is least sure of."""

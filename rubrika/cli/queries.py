@@ -23,6 +23,7 @@ _OPTION = re.compile(r"--[a-z][-a-z]*(=|$)")
 @click.option("--limit", type=click.IntRange(0), default=20, show_default=True, help="How many articles.")
 @click.option("--offset", type=click.IntRange(0), default=0, help="Skip this many of the best.")
 @options.filters
+@options.scheme
 def search(query: tuple[str, ...], **choices: Any) -> None:
     """Find the articles with all of QUERY's words, in any form, and its "quoted phrases"."""
     if query == ("-h",):
@@ -57,7 +58,7 @@ def search(query: tuple[str, ...], **choices: Any) -> None:
 )
 @click.option("--csv", "as_csv", is_flag=True, help="Short for --format csv.")
 def sql(query: str, form: str, as_csv: bool, db: str | None) -> None:
-    """Run one read-only QUERY on `articles` and `article_topics`; - reads it from standard input."""
+    """Run one read-only QUERY on `articles`, `current_topics` and more; - reads it from standard input."""
     from rubrika.api.queries import stream_sql
     from rubrika.cli.sql_output import print_csv, print_json, print_table
     from rubrika.text.decoding import decode
@@ -77,6 +78,7 @@ sql.context_settings = {"ignore_unknown_options": True}
 @command()
 @click.option("--all", "everything", is_flag=True, help="List every month and topic.")
 @options.filters
+@options.scheme
 def stats(everything: bool, **choices: Any) -> None:
     """Count articles and words by source, month, origin of the label and topic."""
     counted = rubrika.stats(**choices)

@@ -11,6 +11,7 @@ from rubrika.storage.articles.record import EDITOR, USER
 from rubrika.storage.articles.selection import Selection
 from rubrika.storage.bulk import among, prefer_indexes
 from rubrika.storage.tables.articles import article_topics, articles
+from rubrika.storage.tables.topics import assigned_topics
 from rubrika.storage.topics.current import Label as Label
 from rubrika.storage.topics.current import read_topics
 from rubrika.storage.topics.given import group_corrections
@@ -66,6 +67,18 @@ def select_ids(
     if len(found) != end:
         found += connection.scalars(query.where(day.is_(None)).limit(end))
     return found[offset:end]
+
+
+def count_selected(connection: Connection, selection: Selection) -> int:
+    labels, row = LabelFilter(connection, selection), assigned_topics.c
+    conditions = selection.article_conditions()
+    if selection.topics:
+        query = select(func.count(row.article_id.distinct())).where(labels.counts(by_topic=True))
+        if conditions:
+            query = query.join_from(assigned_topics, articles, articles.c.id == row.article_id + 0)
+    else:
+        query = select(func.count()).select_from(articles).where(*labels.conditions(articles.c.id))
+    return connection.execute(query.where(*conditions)).scalar_one()
 
 
 def read_articles(

@@ -61,7 +61,7 @@ borrowings = Table(
     # The one before, whose labels count until they are replaced.
     Column("previous", Text),
     Column("reason", Text, nullable=False),
-    # The candidates and the source's size when the choice was made. It is made again when they change.
+    # How well each candidate fitted, so that it need not be measured every night.
     Column("basis", Text, nullable=False),
 )
 
@@ -70,6 +70,6 @@ label_mappings = Table(
     "label_mappings",
     metadata,
     Column("model", Text, ForeignKey("models.name"), primary_key=True),
-    # Rows of source, label, topics, articles, share and whether the user gave it.
+    # A list of rubrika.storage.topics.model_store.LabelMeaning.
     Column("labels", JSON, nullable=False),
 )

@@ -13,7 +13,7 @@ from rubrika.storage.topics.corrections import write_correction as write_correct
 from rubrika.storage.topics.current import store_model_topics
 from rubrika.storage.topics.given import of_origin
 from rubrika.storage.topics.shelves import Shelf as Shelf
-from rubrika.storage.topics.shelves import count_articles, headed_text
+from rubrika.storage.topics.shelves import count_newer, headed_text
 from rubrika.storage.topics.shelves import find_article as find_article
 from rubrika.storage.topics.shelves import find_shelves as find_shelves
 from rubrika.storage.topics.shelves import list_shelves as list_shelves
@@ -35,8 +35,7 @@ def labelled_through(connection: Connection, model: str, source: str) -> int:
 
 
 def count_unlabelled(connection: Connection, model: str, source: str, language: str | None) -> int:
-    newer = articles.c.revision > labelled_through(connection, model, source)
-    return count_articles(connection, Shelf(source, language), newer)
+    return count_newer(connection, Shelf(source, language), labelled_through(connection, model, source))
 
 
 def read_texts(connection: Connection, ids: Sequence[int]) -> Iterator[bytes | str]:
@@ -83,7 +82,7 @@ def write_labels(
     ]
     insert_rows(connection, article_topics, ("article_id", "topic", "origin", "score", "rank"), rows)
     through = batch.revisions[-1]
-    complete = complete or not count_articles(connection, shelf, articles.c.revision > through, most=1)
+    complete = complete or not count_newer(connection, shelf, through, 1)
     connection.execute(
         insert(labellings).values(
             model=model, source=shelf.source, through_revision=through, complete=complete

@@ -121,11 +121,39 @@ def delete_model(connection: Connection, name: str) -> None:
         connection.execute(delete(models).where(models.c.name == model.name))
 
 
+@dataclass(frozen=True, kw_only=True)
+class LabelMeaning:
+    """Which of a scheme's topics a publisher's label stands for."""
+
+    source: str
+    language: str | None
+    label: str
+    topics: list[str]
+    """Empty for a label that means no topic, such as a place or a genre."""
+    articles: int
+    share: float
+    """Of its articles, those whose text points to these topics."""
+    edited: bool
+    """Whether the user said so."""
+
+
+def save_mapping(connection: Connection, model: str, meanings: list[LabelMeaning]) -> None:
+    connection.execute(delete(label_mappings).where(label_mappings.c.model == model))
+    connection.execute(insert(label_mappings).values(model=model, labels=list(map(vars, meanings))))
+
+
+def read_mapping(connection: Connection, scheme: str) -> list[LabelMeaning]:
+    """By source, the commonest labels first."""
+    stored = connection.scalars(select(label_mappings.c.labels).join(models).where(models.c.scheme == scheme))
+    meanings = (LabelMeaning(**meaning) for labels in stored for meaning in labels)
+    return sorted(meanings, key=lambda each: (each.source, each.language or "", -each.articles, each.label))
+
+
 class Borrowing(NamedTuple):
     model: str | None
     reason: str
     basis: str
-    """What the choice rested on. It stands for as long as this is the same."""
+    """How well each candidate fitted, so that it need not be measured every night."""
 
 
 def read_borrowing(connection: Connection, shelf: Shelf) -> Borrowing | None:

@@ -2,11 +2,12 @@
 
 from sqlalchemy import Column, ColumnElement, Connection, func, select
 
-from rubrika.storage.tables.articles import article_topics
+from rubrika.storage.tables.articles import article_topics, articles
 from rubrika.storage.tables.models import models
-from rubrika.storage.tables.topics import assigned_topics
+from rubrika.storage.tables.topics import assigned_topics, corrections, keyword_counts
+from rubrika.storage.topics.given import OWN
 from rubrika.storage.topics.keywords import TOPIC, read_statuses
-from rubrika.storage.topics.rules import BELOW_EDITOR, BELOW_USER
+from rubrika.storage.topics.rules import BELOW_EDITOR, BELOW_USER, Rules
 from rubrika.storage.topics.shelves import Shelf
 
 
@@ -22,9 +23,32 @@ def offered_names(connection: Connection, shelf: Shelf, scheme: str) -> list[set
     """What a correction on the shelf may mean: its own topics, any topic, then its other keywords."""
     if scheme:
         return [set(scheme_descriptions(connection, scheme))]
-    statuses = read_statuses(connection, shelf)
-    own = {name for name, status in statuses.items() if status == TOPIC}
-    return [own, set(topic_names(connection, scheme, every_origin=True)), set(statuses) - own]
+    keywords = set(read_statuses(connection, shelf))
+    return [
+        shelf_topics(connection, shelf),
+        set(topic_names(connection, scheme, every_origin=True)),
+        keywords,
+    ]
+
+
+def shelf_topics(connection: Connection, shelf: Shelf) -> set[str]:
+    """The publisher's topics, those of a borrowed model, and those of the shelf's corrections."""
+    count, rules = keyword_counts.c, Rules(connection)
+    names: set[str] = set()
+    lenders = rules.labellers(shelf, OWN)
+    for each in {shelf, *(lender.trained_on for lender in lenders if lender.trained_on)}:
+        topics = select(count.topic).where(
+            each.rows_of(keyword_counts), count.status == TOPIC, count.articles > 0
+        )
+        names.update(connection.scalars(topics))
+    for lender in lenders:
+        if lender.trained_on is None:
+            names.update(label_names(connection, lender.model))
+    on_shelf = select(articles.c.id).where(articles.c.id == corrections.c.article_id, shelf.condition)
+    corrected = select(corrections.c.topics).where(
+        corrections.c.scheme == OWN, on_shelf.scalar_subquery().is_not(None)
+    )
+    return names.union(*connection.scalars(corrected))
 
 
 def scheme_descriptions(connection: Connection, scheme: str) -> dict[str, str]:

@@ -78,6 +78,11 @@ def count_articles(
     return connection.execute(select(func.count()).select_from(found.subquery())).scalar_one()
 
 
+def count_newer(connection: Connection, shelf: Shelf, revision: int, most: int | None = None) -> int:
+    """The articles added, edited or corrected since that revision."""
+    return count_articles(connection, shelf, articles.c.revision > revision, most=most)
+
+
 def article_ids(connection: Connection, shelf: Shelf) -> list[int]:
     return sorted(connection.scalars(select(articles.c.id).where(shelf.condition)))
 

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 import rubrika
 from rubrika.api.labels import labelling
-from rubrika.api.labels.review import CorrectionConflict, corrections
+from rubrika.api.labels.review import CorrectionConflict, corrections, offered_topics
 from rubrika.api.labels.topic_sizes import choose_labels
 from rubrika.storage.database import open_store
 from rubrika.storage.tables.topics import assigned_topics, keyword_counts
@@ -186,6 +186,7 @@ def test_a_correction_means_the_existing_topics(local, typed, stored, new):
     local.add(1, source="jiný", keywords=("usa",))
     corrected = rubrika.correct(1, typed, db=local.db)
     assert (corrected.topics, corrected.new_topics, local.current()[1]) == (stored, new, stored)
+    assert set(offered_topics(2, db=local.db)) == {*TOPICS, "USA", "Dům, zahrada", *new}
 
 
 def test_the_later_correction_counts_for_all_copies(archive, out):

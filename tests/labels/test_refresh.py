@@ -58,7 +58,7 @@ def test_a_few_corrections_do_not_displace_a_borrowed_model(local):
     refresh(local)
     for article_id in range(1, 16):
         rubrika.correct(article_id, "ab"[article_id % 2], db=local.db)
-    assert refresh(local, "blog").outcome == "no editor topics, so noviny-nb labels it"
+    assert refresh(local, "blog").outcome.startswith("no editor topics, so noviny-nb labels it: ")
     assert [model.name for model in rubrika.train("blog", db=local.db)] == ["blog-nb"]
 
 

@@ -1,12 +1,13 @@
 """Choosing the model that labels a source which has none of its own."""
 
+from rubrika.api.labels.trained import Trained
 from rubrika.storage.database import Store
 from rubrika.storage.topics.model_choice import ModelChoice
 from rubrika.storage.topics.model_store import Borrowing, list_models, read_borrowing, write_borrowing
 from rubrika.storage.topics.shelves import Shelf
 
 
-def borrow(store: Store, shelf: Shelf) -> Borrowing | None:
+def borrow(store: Store, shelf: Shelf, trained: list[Trained], *, refresh: bool = False) -> Borrowing | None:
     """None for a shelf with a model of its own."""
     with store.read() as connection:
         choice = ModelChoice(connection)

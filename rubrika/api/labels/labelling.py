@@ -90,7 +90,7 @@ def _planned(store: Store, shelves: list[Shelf], named: StoredModel | None, sche
             )
             for shelf in shelves
         ]
-    borrowed = {} if scheme else {shelf: borrow(store, shelf) for shelf in shelves}
+    borrowed = {} if scheme else {shelf: borrow(store, shelf, []) for shelf in shelves}
     with store.read() as connection:
         choice = ModelChoice(connection)
     results = []

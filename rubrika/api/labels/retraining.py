@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from rubrika.api.labels.plan import Plan
+from rubrika.api.labels.trained import FEWEST_NEW, NEW_SHARE
 from rubrika.classify.metrics import count_topics, micro
 from rubrika.classify.model import TooFewLabels
 from rubrika.storage.articles.record import EDITOR, USER
@@ -13,8 +14,6 @@ from rubrika.storage.topics.examples import Example, count_labelled, mapped, rea
 from rubrika.storage.topics.model_store import StoredModel
 from rubrika.storage.topics.shelves import Shelf
 
-_FEWEST_NEW = 20
-_NEW_SHARE = 0.1
 _HELD_OUT_ONE_IN = 5
 
 
@@ -30,7 +29,7 @@ class Contest(NamedTuple):
 
 def is_due(connection: Connection, model: StoredModel) -> bool:
     shelf, since = Shelf(model.source, model.language), model.checked_revision
-    enough = max(_FEWEST_NEW, round(_NEW_SHARE * model.articles))
+    enough = max(FEWEST_NEW, round(NEW_SHARE * model.articles))
     return (
         count_labelled(connection, shelf, USER, since, most=1) > 0
         or count_labelled(connection, shelf, EDITOR, since, most=enough) == enough

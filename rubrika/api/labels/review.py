@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rubrika.api.labels.names import clean_name, existing_names
+from rubrika.api.labels.names import clean_name, existing_names, spelling_key
 from rubrika.api.rows import Rows
 from rubrika.errors import RubrikaError, UsageError
 from rubrika.storage.articles.listing import read_articles
@@ -14,7 +14,7 @@ from rubrika.storage.topics.corrections import list_corrections, write_correctio
 from rubrika.storage.topics.doubts import find_doubts
 from rubrika.storage.topics.model_choice import find_scheme
 from rubrika.storage.topics.model_store import list_models
-from rubrika.storage.topics.names import offered_names
+from rubrika.storage.topics.names import offered_names, scheme_descriptions, shelf_topics
 from rubrika.storage.topics.shelves import Shelf, find_article, find_shelves
 
 
@@ -78,6 +78,17 @@ def correct(
             raise CorrectionConflict(article_id, current)
         write_correction(connection, article_id, names, scheme)
     return Corrected(article_id, names, new)
+
+
+def offered_topics(article_id: int, *, scheme: str | None = None, db: Location = None) -> list[str]:
+    """The topics to choose from for an article: the scheme's in its order, else those of its source."""
+    with open_store(db) as store, store.read() as connection:
+        source, language, *_ = find_article(connection, article_id)
+        if scheme := find_scheme(connection, scheme):
+            return list(scheme_descriptions(connection, scheme))
+        return sorted(
+            shelf_topics(connection, Shelf(source, language)), key=lambda name: (spelling_key(name), name)
+        )
 
 
 def corrections(

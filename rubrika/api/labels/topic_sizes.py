@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from rubrika.api.labels.topic_map import write_topic_map_file
+from rubrika.api.labels.topic_map import write_mapping_file, write_topic_map_file
 from rubrika.errors import RubrikaError, UsageError
 from rubrika.storage.articles.record import EDITOR, storable
 from rubrika.storage.articles.selection import Selection
@@ -17,6 +17,8 @@ from rubrika.storage.articles.statistics import count_publishers_labels, count_s
 from rubrika.storage.database import Location, open_store
 from rubrika.storage.topics.current import write_choice
 from rubrika.storage.topics.keywords import RARE, UBIQUITOUS
+from rubrika.storage.topics.model_choice import find_scheme
+from rubrika.storage.topics.model_store import LabelMeaning, read_mapping
 from rubrika.storage.topics.rules import Rules
 from rubrika.storage.topics.shelves import Shelf, find_shelves, source_names
 
@@ -49,6 +51,8 @@ class Topics:
     groups: list[KeywordGroup]
     """Only the topics that are made of other keywords than their own name."""
     sources: list[SourceLabels]
+    mapping: list[LabelMeaning]
+    """With a scheme, which of its topics each publisher's label means."""
 
 
 def topics(
@@ -66,7 +70,7 @@ def topics(
 ) -> Topics:
     """Each source's current topics by origin, the largest first.
 
-    `write_map` names a new file for a source's keywords and their topics, as `train` takes it.
+    `write_map` names a new file for the publishers' labels and their topics, as `train` takes it.
     """
     wanted = Selection(
         topics=topics,
@@ -85,8 +89,16 @@ def topics(
             for shelf in find_shelves(connection, source)
             if not wanted.languages or shelf.language in wanted.languages
         ]
-        found = Topics(count_source_topics(connection, wanted), [], [])
+        found = Topics(count_source_topics(connection, wanted), [], [], [])
         if wanted.scheme:
+            found.mapping.extend(
+                meaning
+                for meaning in read_mapping(connection, find_scheme(connection, wanted.scheme))
+                if (meaning.source, meaning.language) in shelves
+                and (not wanted.topics or set(meaning.topics) & set(wanted.topics))
+            )
+            if write_map is not None:
+                write_mapping_file(Path(write_map), found.mapping)
             return found
         rules = Rules(connection)
         for shelf in shelves:

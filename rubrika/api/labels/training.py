@@ -1,8 +1,8 @@
 """Training models, on request and in scheduled runs."""
 
 import logging
-from dataclasses import asdict, dataclass, field, replace
-from datetime import UTC, datetime, timedelta
+from dataclasses import asdict, replace
+from os import PathLike
 from typing import Any
 
 from sqlalchemy import Connection
@@ -11,6 +11,9 @@ from rubrika.api.labels.borrowing import borrow
 from rubrika.api.labels.names import model_name
 from rubrika.api.labels.plan import DEFAULT_METHOD, Grouping, Plan, TopicMap
 from rubrika.api.labels.retraining import contest, is_due
+from rubrika.api.labels.trained import NEW_SHARE, training_time
+from rubrika.api.labels.trained import Refreshed as Refreshed
+from rubrika.api.labels.trained import Trained as Trained
 from rubrika.classify.keywords.variants import unused_keywords
 from rubrika.classify.model import TooFewLabels
 from rubrika.errors import RubrikaError, UsageError
@@ -19,6 +22,7 @@ from rubrika.storage.articles.record import EDITOR, USER
 from rubrika.storage.database import Location, Store, open_store
 from rubrika.storage.topics.examples import MAX_ARTICLES, count_labelled, mapped, read_examples
 from rubrika.storage.topics.keywords import read_choice
+from rubrika.storage.topics.model_choice import model_for
 from rubrika.storage.topics.model_store import (
     StoredModel,
     is_current,
@@ -27,55 +31,53 @@ from rubrika.storage.topics.model_store import (
     read_plan,
     save_model,
 )
-from rubrika.storage.topics.shelves import Shelf, find_shelves
+from rubrika.storage.topics.shelves import Shelf, count_articles, find_shelves
 
 log = logging.getLogger("rubrika.labels")
 
-_HOW_TO_GET_LABELS = "import articles that have labels, or give some topics with `rubrika correct`"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Trained:
-    name: str
-    source: str
-    language: str | None
-    method: str
-    articles: int
-    """Those that it learnt from."""
-    labelled: int
-    """Those that have labels: more, where a sample was taken or a topic map left some without a topic."""
-    topics: int
-    keywords: int | None
-    """How many keywords its topics were made of, where they were grouped."""
-    quality: dict[str, Any]
-    """Cross-validated: `micro_f1`, `macro_f1`, `calibration_error`, `better_method` and more."""
-
-
-@dataclass
-class Refreshed:
-    source: str
-    outcome: str = ""
-    """What was done and why, in words: a line for each language, or several that fared alike."""
-    trained: list[Trained] = field(default_factory=list)
+_LARGE_SOURCE = 10_000
+_HOW_TO_GET_LABELS = (
+    "run `rubrika train --scheme iptc`, import articles that have labels, or give some with `rubrika correct`"
+)
 
 
 def train(
     source: str | None = None,
     *,
-    method: str = DEFAULT_METHOD,
+    scheme: str | PathLike[str] | None = None,
+    method: str | None = None,
     name: str | None = None,
     clusters: bool | None = None,
     min_articles: int | None = None,
     topic_map: TopicMap = None,
-    max_articles: int = MAX_ARTICLES,
+    max_articles: int | None = None,
     db: Location = None,
     **settings: Any,
 ) -> list[Trained]:
     """Train a model for the source, or for each that has editor topics. `settings` go to the method.
 
     A source keeps its topic map and its clusters until `topic_map={}` or `clusters=False` drops them.
+
+    With `scheme`, `iptc` or a file, it trains a model of that scheme's topics for each language.
     """
-    plan = Plan(method=method, settings=settings, max_articles=max_articles)
+    if scheme is not None:
+        from rubrika.api.labels.schemes import train_scheme
+
+        if name is not None or clusters or min_articles is not None:
+            raise UsageError(
+                "--name, --clusters and --min-articles are for a source's own model, not --scheme"
+            )
+        with open_store(db) as store:
+            return train_scheme(
+                store,
+                scheme,
+                source,
+                method=method,
+                topic_map=topic_map,
+                max_articles=max_articles,
+                settings=settings,
+            )
+    plan = Plan(method=method or DEFAULT_METHOD, settings=settings, max_articles=max_articles or MAX_ARTICLES)
     grouping = Grouping.given(clusters, min_articles, topic_map)
     name = None if name is None else model_name(name)
     with open_store(db) as store:
@@ -119,13 +121,9 @@ def refresh(source: str, *, method: str | None = None, db: Location = None) -> R
     with open_store(db) as store:
         with store.read() as connection:
             shelves = find_shelves(connection, source)
-        languages: dict[str, list[str]] = {}
-        for shelf in shelves:
-            outcome = _refresh_shelf(store, shelf, method, result.trained)
-            languages.setdefault(outcome, []).append(shelf.language or "unknown language")
-    result.outcome = "\n".join(
-        f"{outcome} [{', '.join(own)}]" if len(shelves) > 1 else outcome for outcome, own in languages.items()
-    )
+        result.describe(
+            {shelf.language: _refresh_shelf(store, shelf, method, result.trained) for shelf in shelves}
+        )
     return result
 
 
@@ -133,6 +131,7 @@ def _refresh_shelf(store: Store, shelf: Shelf, method: str | None, trained: list
     with store.read() as connection:
         old = next(iter(_models_of(connection, shelf)), None)
         teaches = old is not None or _teaches(connection, shelf, False)
+        too_few = old is None and teaches and _keeps_borrowing(connection, shelf)
         plan = Plan(**read_plan(connection, old.name)) if old else Plan()
         # A model of other labels than those now chosen is no rival to its successor.
         anew = (
@@ -142,11 +141,8 @@ def _refresh_shelf(store: Store, shelf: Shelf, method: str | None, trained: list
         )
         if old and not anew and not is_due(connection, old):
             return f"{old.name} is up to date"
-    if not teaches:
-        lent = borrow(store, shelf)
-        if lent and lent.model:
-            return f"no editor topics, so {lent.model} labels it"
-        return f"no topics yet; {_HOW_TO_GET_LABELS}"
+    if too_few or not teaches:
+        return _borrowed(store, shelf, trained, "few editor topics" if too_few else "no editor topics")
     try:
         if old is None or anew:
             same = old is not None and method in (None, old.method)
@@ -155,7 +151,17 @@ def _refresh_shelf(store: Store, shelf: Shelf, method: str | None, trained: list
             return f"trained {trained[-1].name} on {trained[-1].articles:,} articles"
         return _retrain(store, old, plan, trained)
     except TooFewLabels as error:
-        return f"kept {old.name}: {error}" if old else f"no model yet: {error}"
+        if old:
+            return f"kept {old.name}: {error}"
+        return _borrowed(store, shelf, trained, "too few labels", f"no model yet: {error}")
+
+
+def _borrowed(store: Store, shelf: Shelf, trained: list[Trained], cause: str, otherwise: str = "") -> str:
+    """The outcome for a shelf that gets no model of its own, for that cause."""
+    lent = borrow(store, shelf, trained, refresh=True)
+    if lent and lent.model:
+        return f"{cause}, so {lent.model} labels it: {lent.reason}"
+    return otherwise or f"no topics yet: {cause}" + (f"; {lent.reason}" if lent else "")
 
 
 def _retrain(store: Store, old: StoredModel, plan: Plan, trained: list[Trained]) -> str:
@@ -180,6 +186,14 @@ def _teaches(connection: Connection, shelf: Shelf, asked_for: bool) -> bool:
     others = (model for model in list_models(connection) if model.language == shelf.language)
     borrows = any(others) and not _models_of(connection, shelf)
     return (asked_for or not borrows) and count_labelled(connection, shelf, USER, most=1) > 0
+
+
+def _keeps_borrowing(connection: Connection, shelf: Shelf) -> bool:
+    """In a scheduled run, a model of a few tagged articles does not take over all of a source's topics."""
+    if not model_for(connection, *shelf):
+        return False
+    needed = round(NEW_SHARE * count_articles(connection, shelf, most=_LARGE_SOURCE))
+    return count_labelled(connection, shelf, EDITOR, most=needed) < needed
 
 
 def _train_shelf(
@@ -207,8 +221,7 @@ def _train_shelf(
             source=shelf.source,
             language=shelf.language,
             method=plan.method,
-            # The latest must be the last one trained, even after the clock was set back.
-            trained_at=max([datetime.now(UTC), *(m.trained_at + timedelta(microseconds=1) for m in others)]),
+            trained_at=training_time(others),
             articles=len(examples),
             topics=len(model.topics),
             through_revision=revision,
@@ -216,6 +229,8 @@ def _train_shelf(
             quality=model.quality,
         )
         for other in others:
+            if other.name == stored.name and other.scheme:
+                raise UsageError(f"{other.name} is the model of a scheme; give this one another --name")
             if other.name == stored.name and (other.source, other.language) != shelf:
                 log.warning(
                     "%s was a model of %s, and is replaced", other.name, Shelf(other.source, other.language)
