@@ -18,8 +18,9 @@ from benchmarks.measure import report
 from rubrika.api.exporting import Exported
 from rubrika.exports.formats import text
 from rubrika.exports.manifest import Corpus
-from rubrika.ngrams.kneser_ney import END, TrigramModel
-from rubrika.ngrams.perplexity import compare, known_probabilities, perplexity_of
+from rubrika.ngrams.counts import END
+from rubrika.ngrams.model import kneser_ney, known_probabilities, perplexity_of
+from rubrika.ngrams.perplexity import compare
 from rubrika.ngrams.vocabulary import Vocabulary
 
 CORPORA = {"sanad": ("ar", 15), "ctdc": ("cs", 10)}
@@ -107,10 +108,9 @@ def prove_like(folder: Path, size: int | None, words: int = 150_000) -> Iterator
         exported = rubrika.export(folder / "like", like=sample, max_words=words, db=db)
         liked = vocabulary.encode(_read(exported, "like", "train"))
         models = [
-            TrigramModel(tokens, len(vocabulary.words))
-            for tokens in (liked, _first(vocabulary, pool, len(liked)))
+            kneser_ney(tokens, 3, len(vocabulary)) for tokens in (liked, _first(vocabulary, pool, len(liked)))
         ]
-        ours, chance = map(perplexity_of, known_probabilities(models, test))
+        ours, chance = (perplexity_of(known_probabilities(model, test)) for model in models)
         yield topic, f"{len(liked):,}", f"{ours:.0f}", f"{chance:.0f}", f"{1 - ours / chance:.0%}"
 
 

@@ -1,12 +1,218 @@
-"""Measuring what an export does for a language model."""
+"""Building an n-gram language model from the store, and measuring what an export does for one."""
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
+from sqlalchemy import Connection
+
+from rubrika.api.likeness import read_sample
+from rubrika.errors import RubrikaError, UsageError
+from rubrika.exports.cleaned import CleanArticles
+from rubrika.exports.options import Options, check_choice
+from rubrika.exports.provenance import fingerprint
+from rubrika.ngrams.arpa import check_destination, word_list_path, write_arpa, write_word_list
+from rubrika.ngrams.building import Builder, ModelPart, Score
+from rubrika.ngrams.counts import RESERVED
+from rubrika.ngrams.limits import WAY_ON, check_size
 from rubrika.ngrams.perplexity import Perplexities as Perplexities
 from rubrika.ngrams.perplexity import measure
+from rubrika.ngrams.training_text import TrainingText
+from rubrika.ngrams.transcripts import transcript_sentences
 from rubrika.storage.articles.selection import Selection
+from rubrika.storage.database import Location, Store, open_store
+from rubrika.storage.exports import record_export
+from rubrika.storage.topics.shelves import list_shelves
+from rubrika.text.detection import detect_language
+from rubrika.workers import mapper
+
+ORDERS = range(2, 6)
+_FEWEST_NGRAMS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class LanguageModel:
+    """What `lm` wrote."""
+
+    path: Path
+    word_list: Path
+    language: str | None
+    preset: str
+    articles: int
+    words: int
+    left_out: dict[str, int]
+    """Articles by reason."""
+    vocabulary: int
+    """The words of the word list."""
+    words_cut: int
+    """Distinct words that `vocabulary` or `max_ngrams` left no room for."""
+    new_words: int
+    """Distinct words of the sample that no article has."""
+    ngrams: list[int]
+    """By order, unigrams first."""
+    parts: list[ModelPart]
+    held_out_tokens: int
+    """What the weights were fitted on. With none, they are those that suit news at large."""
+    test: Score | None
+
+
+class _Read(NamedTuple):
+    text: TrainingText
+    left_out: dict[str, int]
+
+
+# The latest training text with its general model, by store, state of the store and options.
+_kept: dict[tuple[str, str, int], _Read] = {}
+
+
+def lm(
+    path: str | os.PathLike[str],
+    *,
+    language: str | None = None,
+    preset: str = "tokens",
+    order: int = 3,
+    topics: Sequence[str] = (),
+    like: str | os.PathLike[str] | None = None,
+    test: str | os.PathLike[str] | None = None,
+    vocabulary: int | None = None,
+    max_ngrams: int | None = None,
+    scheme: str | None = None,
+    sources: Sequence[str] = (),
+    since: date | None = None,
+    until: date | None = None,
+    origins: Sequence[str] = (),
+    min_score: float | None = None,
+    model: str | None = None,
+    keep: bool = True,
+    db: Location = None,
+) -> LanguageModel:
+    """Write one ARPA file and its word list: the general model, or that adapted to `topics` or `like`.
+
+    With `keep`, the training text and the general model stay in memory, and serve the next call that has
+    the same store, filters, topics, preset and order.
+    """
+    _check_settings(preset, order, vocabulary, max_ngrams)
+    files = {option: Path(name) for option, name in (("--like", like), ("--test", test)) if name is not None}
+    texts = {option: read_sample(name, option) for option, name in files.items()}
+    path = Path(path).expanduser()
+    check_destination(path, files.values())
+    with open_store(db) as store:
+        try:
+            with store.read() as connection:
+                language = language or _find_language(connection, Selection(sources=sources), texts)
+                filters = Selection(
+                    topics=topics,
+                    sources=sources,
+                    languages=[language] if language else [],
+                    since=since,
+                    until=until,
+                    origins=origins,
+                    min_score=min_score,
+                    scheme=scheme,
+                )
+                # Tokenising each distinct word later is far faster than tokenising every sentence.
+                options = Options(
+                    filters=filters, preset="raw" if preset == "tokens" else preset, model=model
+                )
+                text, left_out = _read(
+                    store,
+                    connection,
+                    options,
+                    order,
+                    keep=keep,
+                    sample_words=texts.get("--like", "").count(" "),
+                    adapted=bool(topics or like or vocabulary or max_ngrams),
+                )
+            lines = {o: transcript_sentences(own, text.language, options.preset) for o, own in texts.items()}
+            builder = Builder(text, list(dict.fromkeys(filters.topics)), lines.get("--like"))
+            built = builder.build(vocabulary, max_ngrams)
+            score = builder.score(built, lines["--test"], vocabulary, max_ngrams) if test else None
+            words = builder.words_of(built)
+            write_arpa(built.model, words, path)
+            write_word_list(built.model, words, word_list_path(path))
+        except MemoryError:
+            _kept.clear()
+            raise RubrikaError(f"memory ran out; {WAY_ON}") from None
+        except OSError as error:
+            raise RubrikaError(f"cannot write {path}: {error.strerror or error}") from error
+        with store.write() as connection:
+            record_export(connection, path, text.ids)
+    return LanguageModel(
+        path=path,
+        word_list=word_list_path(path),
+        language=text.language,
+        preset=preset,
+        articles=len(text),
+        words=builder.parts[0].words,
+        left_out=dict(left_out),
+        vocabulary=len(words) - len(RESERVED),
+        words_cut=len(built.kept) - len(words),
+        new_words=builder.new_words,
+        ngrams=[len(level.keys) for level in built.model.trie],
+        parts=builder.parts,
+        held_out_tokens=builder.held_out_tokens,
+        test=score,
+    )
+
+
+def _check_settings(preset: str, order: int, vocabulary: int | None, max_ngrams: int | None) -> None:
+    check_choice("preset", preset, ("tokens", "spoken"))
+    if order not in ORDERS:
+        raise UsageError(f"--order is from {ORDERS[0]} to {ORDERS[-1]}, not {order}")
+    if vocabulary is not None and vocabulary < 1:
+        raise UsageError(f"--vocabulary must be a number above 0, not {vocabulary}")
+    if max_ngrams is not None and max_ngrams < _FEWEST_NGRAMS:
+        raise UsageError(f"--max-ngrams must be at least {_FEWEST_NGRAMS}, not {max_ngrams}")
+    if vocabulary and max_ngrams and max_ngrams <= vocabulary + len(RESERVED):
+        raise UsageError("--max-ngrams counts the words too, so it must be well above --vocabulary")
+
+
+def _find_language(connection: Connection, filters: Selection, texts: dict[str, str]) -> str | None:
+    """The only language of the chosen sources, or else that of the user's text."""
+    shelves = list_shelves(connection)
+    stored = {shelf.language for shelf in shelves if shelf.source in (filters.sources or [shelf.source])}
+    if len(stored) <= 1:
+        return next(iter(stored), None)
+    if texts and (detected := detect_language(next(iter(texts.values())))) and detected in stored:
+        return detected
+    names = ", ".join(sorted(filter(None, stored)))
+    raise UsageError(f"a model is of one language, and the store has several; choose with --lang: {names}")
+
+
+def _read(
+    store: Store,
+    connection: Connection,
+    options: Options,
+    order: int,
+    *,
+    keep: bool,
+    sample_words: int,
+    adapted: bool,
+) -> _Read:
+    key = (str(store.path.resolve() if store.path else store), fingerprint(connection, options), order)
+    read = _kept.get(key)
+    _kept.clear()
+    if read:
+        check_size(int(read.text.words.sum()) + sample_words, order, adapted=adapted, general_is_held=True)
+    else:
+        with mapper(None, "processes") as map_batches:
+            articles = CleanArticles(connection, options, map_batches)
+            check_size(articles.stored_words + sample_words, order, adapted=adapted)
+            language = next(iter(options.filters.languages), None)
+            text = TrainingText(articles.batches(), language, order, raw=options.preset == "raw")
+        read = _Read(text, dict(articles.left_out))
+    if not len(read.text.tokens):
+        raise RubrikaError(
+            "no clean text is left of the chosen articles; `rubrika export` tells what is dropped"
+        )
+    if lacking := [topic for topic in options.filters.topics if topic not in read.text.topics]:
+        raise RubrikaError(f"no article that passes the filters has the topic {lacking[0]!r}")
+    if keep:
+        _kept[key] = read
+    return read
 
 
 def perplexity(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-import numpy as np
 from scipy.optimize import minimize_scalar
 from tqdm import tqdm
 
@@ -13,10 +12,12 @@ from rubrika.errors import RubrikaError
 from rubrika.exports.formats import FORMATS
 from rubrika.exports.manifest import Corpus, read_manifest
 from rubrika.ngrams.arpa import write_arpa
-from rubrika.ngrams.kneser_ney import START, UNKNOWN, Floats, Ids, TrigramModel
+from rubrika.ngrams.counts import UNKNOWN, Floats, Ids
+from rubrika.ngrams.limits import check_size
+from rubrika.ngrams.model import Model, kneser_ney, known_probabilities, perplexity_of
 from rubrika.ngrams.vocabulary import Vocabulary
 
-MAX_TRAINING_WORDS = 200_000_000
+_ORDER = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,14 +93,10 @@ def compare(
     arpa: Path | None,
 ) -> Iterator[TopicPerplexity]:
     """`read` gives the text of a corpus's split."""
-    if general.splits["train"].words > MAX_TRAINING_WORDS:
-        raise RubrikaError(
-            f"perplexity takes up to {MAX_TRAINING_WORDS:,} training words a language; "
-            "export fewer with --since or --source, or use KenLM"
-        )
+    check_size(general.splits["train"].words, _ORDER, adapted=True)
 
-    def train(corpus: Corpus, tokens: Ids) -> TrigramModel:
-        model = TrigramModel(tokens, len(vocabulary.words))
+    def train(corpus: Corpus, tokens: Ids) -> Model:
+        model = kneser_ney(tokens, _ORDER, len(vocabulary))
         if arpa:
             write_arpa(model, vocabulary.words, arpa / corpus.folder / "model.arpa")
         return model
@@ -108,8 +105,8 @@ def compare(
     for corpus in tqdm(topics, desc="perplexity", unit=" topics", disable=None, leave=False):
         models = (everything, train(corpus, vocabulary.encode(read(corpus, "train"))))
         dev, test = (vocabulary.encode(read(corpus, split)) for split in ("dev", "test"))
-        weight = _best_weight(*known_probabilities(models, dev))
-        broad, narrow = known_probabilities(models, test)
+        weight = _best_weight(*(known_probabilities(model, dev) for model in models))
+        broad, narrow = (known_probabilities(model, test) for model in models)
         before, after = perplexity_of(broad), perplexity_of(broad + weight * (narrow - broad))
         yield TopicPerplexity(
             topic=corpus.topic or "",
@@ -124,17 +121,7 @@ def compare(
         )
 
 
-def known_probabilities(models: Iterable[TrigramModel], tokens: Ids) -> list[Floats]:
-    """Each model's probabilities of the tokens in the vocabulary."""
-    known = tokens[tokens != START] != UNKNOWN
-    return [model.probabilities(tokens)[known] for model in models]
-
-
 def _best_weight(broad: Floats, narrow: Floats) -> float:
     """The likelihood is concave in the weight, so it has one maximum."""
     best = minimize_scalar(lambda weight: perplexity_of(broad + weight * (narrow - broad)), bounds=(0, 1))
     return round(float(best.x), 4)
-
-
-def perplexity_of(probabilities: Floats) -> float:
-    return float(np.exp(-np.log(probabilities).mean()))
