@@ -1,14 +1,26 @@
 """Texts, ids and labels from cells and JSON values."""
 
 import ast
+import html
 import re
+from html.entities import html5
 from typing import Any
 
+from rubrika.errors import RubrikaError
 from rubrika.readers.records import Unreadable
 
 # What databases, R and pandas write for an empty cell.
 _NOTHING = {"", "NULL", "null", "None", "NaN", "nan", "NaT", "NA", "N/A", "n/a", "#N/A", "\\N", "-"}
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_BLOCKS = "p|div|h[1-6]|ul|ol|li|table|blockquote|figure|section|article|pre"
+_BLOCK_TAG = re.compile(rf"<(?:{_BLOCKS})[\s>]", re.IGNORECASE)
+# Prose may mention a tag, but it seldom closes one or opens with one.
+_MARKUP = re.compile(
+    rf"</(?:{_BLOCKS}|a|b|i|u|em|strong|span|font|sub|sup)>"
+    r"|<br ?/?>|<img\s+\w+=|<!-- wp:|\A\s*<(?:p|div)[\s>]",
+    re.IGNORECASE,
+)
+_ENTITY = re.compile(r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#[xX][\dA-Fa-f]{1,6});")
 
 
 def is_empty(value: Any) -> bool:
@@ -43,12 +55,36 @@ def as_text(value: Any, field: str) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
+def without_markup(text: str) -> str:
+    """Content management systems export HTML. Plain text stays as it is, `a < b` included."""
+    if "<" not in text or not _MARKUP.search(text):
+        return _unescaped(text)
+    from rubrika.text.markup import html_to_text
+
+    try:
+        # Without block tags, line ends part the paragraphs, as in WordPress's classic editor.
+        return html_to_text(text if _BLOCK_TAG.search(text) else text.replace("\n", "<br><br>"))
+    except RubrikaError as error:
+        raise Unreadable("unreadable HTML", str(error)) from None
+
+
+def _unescaped(text: str) -> str:
+    """Only whole entities: in `?a=1&copy=2` there is none."""
+
+    def character(entity: re.Match[str]) -> str:
+        return html.unescape(entity[0]) if entity[0][1] == "#" else html5.get(entity[0][1:], entity[0])
+
+    return _ENTITY.sub(character, text) if "&" in text else text
+
+
 def as_labels(value: Any, separator: str | None, commas: bool) -> tuple[str, ...]:
     """From a list, a list as Python or JSON writes it, or names between separators."""
     if isinstance(value, list):
         names = (item.get("name", item) if isinstance(item, dict) else item for item in value)
         return tuple(as_text(name, "label").strip() for name in names if not is_empty(name))
     text = as_text(value, "label").strip()
+    if not separator:
+        text = _unescaped(text)  # the end of `&amp;` is no separator
     if separator:
         parts = text.split(separator)
     elif text[:1] + text[-1:] in ("[]", "{}") and not _QUOTED.sub("", text[1:-1]).strip(", \n"):

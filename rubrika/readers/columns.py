@@ -27,6 +27,8 @@ def find_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, l
             found[field] = matching
     if "labels" in chosen or "section" in chosen:
         found.pop("category", None)
+    if "labels" in chosen:
+        found.pop("categories", None)
     return found
 
 
@@ -51,7 +53,7 @@ def check_header(names: Sequence[str], chosen: Mapping[str, str]) -> None:
         twice = len(columns) > 1 and _folded(columns[0]) == _folded(columns[1])
         if (
             twice
-            and field not in ("labels", "category")
+            and field not in ("labels", "category", "categories")
             and (field not in chosen or columns[0] == columns[1])
         ):
             raise Unreadable(f"two columns named {columns[0]!r}", "rename one of them")

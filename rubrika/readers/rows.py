@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from xxhash import xxh3_64_hexdigest
 
-from rubrika.readers.cells import as_labels, as_text, is_empty, is_missing, single
+from rubrika.readers.cells import as_labels, as_text, is_empty, is_missing, single, without_markup
 from rubrika.readers.columns import find_columns, no_text
 from rubrika.readers.exported import EXPORTED, as_exported
 from rubrika.readers.published import Ambiguous, DateColumn
@@ -60,9 +60,9 @@ def content_id(title: str | None, text: str) -> str:
     return xxh3_64_hexdigest(unicodedata.normalize("NFC", words).encode(errors="replace"))
 
 
-def _with_lead(lead: str | None, text: str) -> str:
+def _with_lead(lead: str, text: str) -> str:
     """Some systems repeat the lead, or its beginning, at the top of the text."""
-    if not lead or is_missing(lead):
+    if is_missing(lead):
         return text
     opening = " ".join(fold(text[: 2 * len(lead) + 200]).split())
     return text if " ".join(fold(lead).split()) in opening else f"{lead.strip()}\n{text}"
@@ -86,10 +86,14 @@ class RowReader:
             day = self.dates.read(local_day)[0]
         section, keywords = self._topics(row)
         id_ = next(filter(None, (self._name(row, field) for field in self.id_fields)), "")
+        id_ = _WHOLE.sub(r"\1", id_) or content_id(title, text)
+        if not (exported := row.values.keys() >= EXPORTED):
+            lead = without_markup(self._text(row, "lead") or "")
+            text, title = _with_lead(lead, without_markup(text)), title and without_markup(title)
         article = Article(
             source=self.file.source,
-            external_id=_WHOLE.sub(r"\1", id_) or content_id(title, text),
-            text=_with_lead(self._text(row, "lead"), text),
+            external_id=id_,
+            text=text,
             title=title,
             url=self._name(row, "url"),
             language=self.options.language or language_code(self._name(row, "language")),
@@ -101,18 +105,21 @@ class RowReader:
         found = Found(
             article, self.file.name, row.line, lost_date=None if day or not written else str(written)
         )
-        return as_exported(found, row.values, self.options) if row.values.keys() >= EXPORTED else found
+        return as_exported(found, row.values, self.options) if exported else found
 
     def written_date(self, row: Row) -> Any:
         return single(self._first(row, "date"))
 
     def _topics(self, row: Row) -> tuple[str | None, tuple[str, ...]]:
-        """Section and keywords. A category stands in for the keywords, else for the section."""
+        """Section and keywords. Beside keywords, the first category is the section if there is no other."""
         columns, section = self.columns(tuple(row.values)), self._name(row, "section")
+        categories = self._labels(row, "category") + self._labels(row, "categories")
         if "labels" in columns:
-            return section or next(iter(self._labels(row, "category")), None), self._labels(row, "labels")
-        if "category" in columns or "section" in columns:
-            return section, self._labels(row, "category")
+            if categories and not section:
+                section, categories = categories[0], categories[1:]
+            return section, categories + self._labels(row, "labels")
+        if columns.keys() & {"category", "categories", "section"}:
+            return section, categories
         return self.file.topic, ()
 
     def _first(self, row: Row, field: str) -> Any:
@@ -132,4 +139,4 @@ class RowReader:
     def _labels(self, row: Row, field: str) -> tuple[str, ...]:
         # "Science, technology" is one category, but two keywords.
         value = self._first(row, field)
-        return () if value is None else as_labels(value, self.options.separator, commas=field == "labels")
+        return () if value is None else as_labels(value, self.options.separator, commas=field != "category")

@@ -319,3 +319,34 @@ def test_unclear_columns_without_a_header_are_named_by_number(reading):
 @pytest.mark.parametrize("opening", ["1.\t", "Otázka:\t", "\t", "Ano, "])
 def test_an_article_with_tabs_or_commas_is_no_table(reading, opening):
     assert len(reading("a.txt", f"{opening}ráno pršelo v celém kraji.\n" * 3).articles) == 1
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        (
+            '<!-- wp:paragraph --><p>Banka J&amp;T&nbsp;roste, <a href="/a">píše</a> list.</p><p>Nic.</p>',
+            "Banka J&T roste, píše list.\nNic.",
+        ),
+        ("Most <b>stojí</b>.\n\nŘeka teče.", "Most stojí.\nŘeka teče."),
+        ("Banka J&amp;T &#8211; roste.", "Banka J&T – roste."),
+        *[
+            (plain, plain)
+            for plain in ("Platí a < b a c > d.", "Značka <p> dělí text.", "Viz ?a=1&copy=2, R&D;")
+        ],
+    ],
+)
+def test_html_in_a_cell_becomes_text(reading, cell, text):
+    [article] = reading(
+        "a.csv", table([["title", "text", "tags"], ["J&amp;T", cell, "M&amp;A, banky"]])
+    ).articles
+    assert (article.title, article.text.replace("\xa0", " "), article.keywords) == (
+        "J&T",
+        text,
+        ("M&A", "banky"),
+    )
+
+
+def test_categories_and_tags_are_all_kept(reading):
+    [article] = reading("a.csv", 'text,Categories,Tags\nPrší.,"kraj, počasí","déšť, léto"\n').articles
+    assert (article.section, article.keywords) == ("kraj", ("počasí", "déšť", "léto"))
