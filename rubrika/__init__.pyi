@@ -43,7 +43,9 @@ from .api.labels.training import Refreshed as Refreshed
 from .api.labels.training import Trained as Trained
 from .api.labels.training import refresh as refresh
 from .api.labels.training import train as train
+from .api.language_models import LanguageModel as LanguageModel
 from .api.language_models import Perplexities as Perplexities
+from .api.language_models import lm as lm
 from .api.language_models import perplexity as perplexity
 from .api.pipeline import Ran as Ran
 from .api.pipeline import run as run
@@ -62,6 +64,12 @@ from .api.rows import Rows as Rows
 from .api.rows import Table as Table
 from .api.scheduling import run_jobs as run_jobs
 from .api.scheduling import schedule as schedule
+from .api.undo import Removed as Removed
+from .api.undo import Version as Version
+from .api.undo import readmit as readmit
+from .api.undo import remove as remove
+from .api.undo import revert as revert
+from .api.undo import versions as versions
 from .errors import RubrikaError as RubrikaError
 from .errors import UsageError as UsageError
 from .storage.database import Store as Store
