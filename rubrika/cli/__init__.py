@@ -1,13 +1,7 @@
 """The command line. A command parses options, calls one function of the API and prints."""
 
-<<<<<<< ours
-from rubrika.cli import corpora, crawls, imports, jobs, labels, queries, undo, web
+# Importing a module registers its commands.
+from rubrika.cli import corpora, crawls, imports, jobs, labels, language_models, queries, undo, web  # noqa: F401
 from rubrika.cli.group import main
 
-__all__ = ["corpora", "crawls", "imports", "jobs", "labels", "main", "queries", "undo", "web"]
-=======
-from rubrika.cli import corpora, crawls, imports, jobs, labels, language_models, queries, web
-from rubrika.cli.group import main
-
-__all__ = ["corpora", "crawls", "imports", "jobs", "labels", "language_models", "main", "queries", "web"]
->>>>>>> theirs
+__all__ = ["main"]
