@@ -86,14 +86,11 @@ def _history(connection: Connection, article_id: int) -> list[_Step]:
     steps = []
     for version, article in versions:
         if article is not current:
-            # The queue makes up an instant that ends in .999999, and a day's slack, where it knows no better.
-            dated = {"published_on": day, "published_at": None if at.microsecond else at} if at else {}
-            article = replace(
-                article,
-                kind="article" if current.kind == "paywalled" else current.kind,
-                section=current.section or section,
-                **({} if current.published_on else dated),
-            )
+            kind = "article" if current.kind == "paywalled" else current.kind
+            article = replace(article, kind=kind, section=current.section or section)
+            if at and not current.published_on:
+                # Where a page told only its day, the queue has that day's last microsecond.
+                article = replace(article, published_on=day, published_at=None if at.microsecond else at)
         steps.append(
             _Step(article, not current.page_id or _in_a_run(connection, current.source, version.stored_at))
         )

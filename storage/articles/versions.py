@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from rubrika.errors import RubrikaError
 from rubrika.storage.articles.preparation import prepare_stored
 from rubrika.storage.articles.record import Article
-from rubrika.storage.articles.writing import load_articles, revise_articles
+from rubrika.storage.articles.writing import Status, load_articles, revise_articles
 from rubrika.storage.tables.articles import article_versions, articles
 from rubrika.storage.topics.shelves import find_article
 
@@ -63,7 +63,7 @@ def revert_article(connection: Connection, article_id: int, number: int | None =
     chosen, article = versions[number - 1]
     if chosen != current:
         # Taking a held text is no verdict on the stored one, which the site may give again.
-        status = "earlier" if chosen.status == "held" else "reverted"
+        status: Status = "earlier" if chosen.status == "held" else "reverted"
         revise_articles(connection, prepare_stored({article_id: article}), status)
     return next(
         version for version, _ in read_versions(connection, article_id) if version.status == "current"

@@ -96,10 +96,8 @@ def _stored(connection: Connection, ids: list[int]) -> Iterable[dict[int, Arriva
         wanted = among(connection, articles.c.id, ids[start : start + _REGROUPED_AT_ONCE])
         if rows := connection.execute(query.where(wanted)).all():
             words = FoldedWords([part or "" for _, *parts in rows for part in parts])
-            yield {
-                id_: Arrival(*parts, own)
-                for (id_, *parts), own in zip(rows, fingerprints(words), strict=True)
-            }
+            found = zip(rows, fingerprints(words), strict=True)
+            yield {id_: Arrival(title, text, fingerprint) for (id_, title, text), fingerprint in found}
 
 
 def _register(connection: Connection, arriving: Mapping[int, Fingerprint]) -> dict[int, list[int]]:

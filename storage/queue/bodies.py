@@ -100,7 +100,10 @@ def stored_pages(connection: Connection, source: str, after: int = 0, limit: int
         .order_by(page_bodies.c.page_id)
     )
     rows = connection.execute(query.limit(limit))
-    return [StoredPage(*row[:-1], keywords=tuple(row.keywords or ())) for row in rows]
+    return [
+        StoredPage(id_, url, headers, packed, section, day, tuple(keywords or ()))
+        for id_, url, headers, packed, section, day, keywords in rows
+    ]
 
 
 def queued_urls(connection: Connection, page_ids: Iterable[int]) -> dict[int, str]:

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Select,
     Text,
     and_,
     case,
@@ -43,24 +44,68 @@ class _TsQuery(UserDefinedType[str]):
         return "tsquery"
 
 
-def candidates(connection: Connection, wanted: Wanted, selection: Selection, most: int) -> set[int]:
-    """All that match, if fewer than `most`. Else the latest, and the latest with the words as key terms."""
-    labels = LabelFilter(connection, selection)
-    marks = _marks(connection, selection)
-    if not wanted or not all(marks):
-        return set()
-    if selection.topics:
-        # The index knows no topics. A word that fills `most` here would have it walk most of the store.
-        ids, complete = labels.sample(_TOPIC_SAMPLE, latest=True)
-        found = _among(connection, wanted, ids, selection, labels, most)
-        if complete or len(found) == most:
-            return found
-    lookup = _on_sqlite if connection.dialect.name == "sqlite" else _on_postgresql
-    found = lookup(connection, wanted, marks, labels, most)
-    if len(found) == most:
-        keyed = {language: [*own, *map(_keyed, own)] for language, own in wanted.items()}
-        found |= lookup(connection, keyed, marks, labels, most)
-    return found
+class Matches:
+    """The articles that have a query's terms and pass a selection."""
+
+    def __init__(self, connection: Connection, wanted: Wanted, selection: Selection) -> None:
+        self._connection, self._wanted, self._selection = connection, wanted, selection
+        self._labels = LabelFilter(connection, selection)
+        self._marks = _marks(connection, selection)
+        self._possible = bool(wanted) and all(self._marks)
+        self._lookup = _on_sqlite if connection.dialect.name == "sqlite" else _on_postgresql
+        self._topic, self._whole_topic = (
+            self._labels.sample(_TOPIC_SAMPLE, latest=True) if selection.topics else ([], False)
+        )
+
+    def are_fewer_than(self, bound: int) -> bool:
+        """By the index alone, which is quick. It may say no where a phrase or a topic leaves only a few."""
+        if not self._possible or (self._whole_topic and len(self._topic) < bound):
+            return True
+        return self._count(self._lookup(self._wanted, self._marks, None), bound) < bound
+
+    def latest(self, most: int) -> list[int]:
+        """Their ids, the highest first."""
+        if not self._possible:
+            return []
+        if self._selection.topics:
+            # The index knows no topics. A word that fills `most` here would have it walk most of the store.
+            found = self._ids(self._in_topic(self._wanted), most)
+            if self._whole_topic or len(found) == most:
+                return found
+        return self._ids(self._lookup(self._wanted, self._marks, self._labels), most)
+
+    def latest_about(self, most: int) -> list[int]:
+        """The latest that have the words as key terms."""
+        keyed = {language: [*own, *map(_keyed, own)] for language, own in self._wanted.items()}
+        # Within a topic only its latest articles are tried, since the index could walk far for one more.
+        query = (
+            self._in_topic(keyed)
+            if self._selection.topics
+            else self._lookup(keyed, self._marks, self._labels)
+        )
+        return self._ids(query, most)
+
+    def count(self, most: int | None) -> int:
+        if not self._possible:
+            return 0
+        if self._whole_topic:
+            return self._count(self._in_topic(self._wanted), most)
+        return self._count(self._lookup(self._wanted, self._marks, self._labels), most)
+
+    def _ids(self, query: Select[int], most: int) -> list[int]:
+        return sorted(self._connection.scalars(query.limit(most)), reverse=True)
+
+    def _count(self, query: Select[int], most: int | None) -> int:
+        return self._connection.scalar(select(func.count()).select_from(query.limit(most).subquery())) or 0
+
+    def _in_topic(self, wanted: Wanted) -> Select[int]:
+        """Reads the terms of the topic's latest articles themselves."""
+        id_, on_sqlite = article_terms.c.article_id, self._lookup is _on_sqlite
+        query = select(id_).where(among(self._connection, id_, self._topic)).order_by(id_.desc())
+        if conditions := self._selection.article_conditions():
+            query = query.where(select(true()).where(articles.c.id == id_, *conditions).scalar_subquery())
+        spelt = _spelt(func.instr if on_sqlite else func.strpos, wanted, article_terms)
+        return query.where(spelt, *self._labels.conditions(id_))
 
 
 def _keyed(clause: Clause) -> Clause:
@@ -81,27 +126,7 @@ def _marks(connection: Connection, selection: Selection) -> list[list[str]]:
     return marks
 
 
-def _among(
-    connection: Connection,
-    wanted: Wanted,
-    ids: list[int],
-    selection: Selection,
-    labels: LabelFilter,
-    most: int,
-) -> set[int]:
-    """Reads the terms of those articles themselves."""
-    id_ = article_terms.c.article_id
-    query = select(id_).where(among(connection, id_, ids)).order_by(id_.desc()).limit(most)
-    if conditions := selection.article_conditions():
-        query = query.where(select(true()).where(articles.c.id == id_, *conditions).scalar_subquery())
-    return set(
-        connection.scalars(query.where(_spelt(connection, wanted, article_terms), *labels.conditions(id_)))
-    )
-
-
-def _spelt(connection: Connection, wanted: Wanted, entry: Any) -> ColumnElement[bool]:
-    position = func.instr if connection.dialect.name == "sqlite" else func.strpos
-
+def _spelt(position: Any, wanted: Wanted, entry: Any) -> ColumnElement[bool]:
     def has(clause: Clause) -> ColumnElement[bool]:
         return or_(*(position(entry.c.terms, f" {spelling} ") > 0 for spelling in clause))
 
@@ -122,19 +147,20 @@ def _expression(wanted: Wanted, spell: Callable[[str], str], both: str, either: 
     )
 
 
-def _on_sqlite(
-    connection: Connection, wanted: Wanted, marks: list[list[str]], labels: LabelFilter, most: int
-) -> set[int]:
-    # Terms hold only letters, digits and underscores, so quoting them needs no escapes.
-    groups = [_expression(wanted, '"{}"'.format, " AND ", " OR "), *map(" OR ".join, marks)]
+def _on_sqlite(wanted: Wanted, marks: list[list[str]], labels: LabelFilter | None) -> Select[int]:
+    """Ids, the highest first. Without `labels`, neither topics nor the order of a phrase's words count."""
+
+    def spell(spelling: str) -> str:
+        # Terms hold only letters, digits and underscores, so quoting them needs no escapes.
+        return '("' + (spelling if labels else spelling.replace(" ", '" AND "')) + '")'
+
+    groups = [_expression(wanted, spell, " AND ", " OR "), *map(" OR ".join, marks)]
     match = fts.c.article_search.match(" AND ".join(f"({group})" for group in groups))
-    query = select(fts.c.rowid).where(match, *labels.conditions(fts.c.rowid))
-    return set(connection.scalars(query.order_by(fts.c.rowid.desc()).limit(most)))
+    conditions = labels.conditions(fts.c.rowid) if labels else []
+    return select(fts.c.rowid).where(match, *conditions).order_by(fts.c.rowid.desc())
 
 
-def _on_postgresql(
-    connection: Connection, wanted: Wanted, marks: list[list[str]], labels: LabelFilter, most: int
-) -> set[int]:
+def _on_postgresql(wanted: Wanted, marks: list[list[str]], labels: LabelFilter | None) -> Select[int]:
     """GIN gives no row before it has found them all, so it is asked for one part of the ids at a time."""
 
     def spell(spelling: str) -> str:
@@ -154,10 +180,10 @@ def _on_postgresql(
     part = (
         select(article_terms).where(*matches).order_by((id_ + 0).desc()).offset(0).correlate(parts).lateral()
     )
-    conditions = labels.conditions(part.c.article_id)
+    conditions = labels.conditions(part.c.article_id) if labels else []
     query = select(part.c.article_id).select_from(parts.join(part, true())).where(*conditions)
     # The index has no positions, so a phrase is checked in the terms.
     phrases = {code: [clause for clause in own if " " in clause[0]] for code, own in wanted.items()}
-    if any(phrases.values()):
-        query = query.where(_spelt(connection, phrases, part))
-    return set(connection.scalars(query.limit(most)))
+    if labels and any(phrases.values()):
+        query = query.where(_spelt(func.strpos, phrases, part))
+    return query

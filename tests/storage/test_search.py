@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import rubrika
+from rubrika.storage.articles.selection import Selection
 from rubrika.storage.search import matching, ranking
 from rubrika.storage.search.index import day_marks
 
@@ -67,9 +68,33 @@ def test_titles_and_repeats_rank_higher(add, found, prose):
 
 
 def test_the_best_article_is_found_behind_many_later_ones(add, found, prose):
-    add({"title": "Vláda padla", "text": prose(20)}, *(f"{prose(20)} vláda" for _ in range(700)))
+    add({"title": "Vláda padla", "text": prose(20)}, *(f"{prose(20)} vláda" for _ in range(1100)))
     assert found("vláda")[0] == 1
-    assert len(found("vláda", limit=1000)) == 701
+    assert len(found("vláda", limit=2000)) == 1101
+
+
+@pytest.mark.parametrize("all_ranked", [1000, 50])
+@pytest.mark.parametrize(
+    ("query", "filters"), [("vláda", {}), ('"nová vláda"', {}), ("vláda", {"topics": "a"})], ids=str
+)
+def test_pages_hold_each_match_once_in_one_order(
+    store, add, found, prose, monkeypatch, all_ranked, query, filters
+):
+    for name, value in {"_ALL_RANKED": all_ranked, "_RANKED": 30, "_RANKED_IF_CHECKED": 10}.items():
+        monkeypatch.setattr(ranking, name, value)
+    monkeypatch.setattr(matching, "_TOPIC_SAMPLE", 40)
+    add(*(f"{prose(5 + n % 17)} {'nová vláda ' * (n * 7 % 5)}" for n in range(150)), section="a")
+    add("vláda nová", section="b")
+    whole = rubrika.search(query, limit=1000, db=store, **filters)
+    assert len({hit.id for hit in whole}) == len(whole) == 120 + (query == "vláda" and not filters)
+    assert [id_ for n in range(0, 140, 23) for id_ in found(query, limit=23, offset=n, **filters)] == [
+        hit.id for hit in whole
+    ]
+    scores = [hit.score for hit in whole][: None if all_ranked > 150 else 10]
+    assert scores == sorted(scores, reverse=True)
+    with store.read() as connection:
+        counts = [ranking.count_matches(connection, query, Selection(**filters), most) for most in (None, 7)]
+    assert counts == [len(whole), 7]
 
 
 def test_a_snippet_is_the_original_text_around_the_words(store, add, prose):
@@ -101,6 +126,7 @@ def test_filters(add, found):
 def test_a_large_topic_goes_through_the_index(add, found, monkeypatch):
     monkeypatch.setattr(matching, "_TOPIC_SAMPLE", 3)
     monkeypatch.setattr(ranking, "_RANKED_IF_CHECKED", 2)
+    monkeypatch.setattr(ranking, "_ALL_RANKED", 1)
     add("státní rozpočet", *["zpráva"] * 5, keywords=("a",))
     add("státní rozpočet", keywords=("b",))
     assert found('"státní rozpočet"', topics="a") == [1]
