@@ -7,10 +7,10 @@ from heapq import heappop, heappush
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
-from xxhash import xxh3_64_intdigest
 
 from rubrika.errors import RubrikaError
 from rubrika.exports.options import Options
+from rubrika.exports.splits import group_hash
 from rubrika.exports.topics import Placement, Topics
 from rubrika.storage.articles.exportable import count_kinds, list_dated_copies, list_exportable
 from rubrika.storage.articles.labelled import (
@@ -22,21 +22,11 @@ from rubrika.storage.articles.labelled import (
     read_labelled,
 )
 from rubrika.storage.articles.record import ORIGINS
-from rubrika.storage.topics.labels import Shelf, list_shelves
+from rubrika.storage.topics.shelves import Shelf, list_shelves
 
-SPLITS = ("train", "dev", "test")
-_KINDS = {"press_release": "press release", "paid": "paid content"}
+_KINDS = {"press_release": "press release", "paid": "paid content", "excluded": "excluded by the profile"}
 
 Rank = tuple[float, int]
-
-
-def split_of(article: Labelled) -> str:
-    """90, 5 and 5 per cent. It depends on the duplicate group alone, so nothing that comes later moves it."""
-    return {0: "test", 1: "dev"}.get(_lot(article) % 20, "train")
-
-
-def _lot(article: Labelled) -> int:
-    return xxh3_64_intdigest(article.group.encode())
 
 
 class Choice:
@@ -135,14 +125,14 @@ class WordCap:
 
     def offer(self, article: Labelled, score: float) -> None:
         if self.holds(article, score):
-            heappush(self._held, ((score, _lot(article)), article.words, article.id))
+            heappush(self._held, ((score, group_hash(article)), article.words, article.id))
             self._room -= article.words
             while self._room < 0:
                 self._floor, words, _ = heappop(self._held)
                 self._room += words
 
     def holds(self, article: Labelled, score: float) -> bool:
-        return article.words <= self._max_words and (score, _lot(article)) > self._floor
+        return article.words <= self._max_words and (score, group_hash(article)) > self._floor
 
     def scores(self) -> dict[int, float]:
         """Of the articles held, by id."""

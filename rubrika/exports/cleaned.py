@@ -2,7 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
+import numpy as np
 from sqlalchemy import Connection
 from tqdm import tqdm
 
@@ -10,38 +13,62 @@ from rubrika.exports.choice import Choice
 from rubrika.exports.formats.base import Document
 from rubrika.exports.options import Options
 from rubrika.exports.rendering import Rendered, RenderedBatch, Renderer
+from rubrika.exports.splits import Keys, contains
 from rubrika.storage.articles.exportable import list_shelf
 from rubrika.storage.articles.labelled import WORDS, Labelled, read_texts, spread
-from rubrika.storage.topics.labels import Shelf
+from rubrika.storage.topics.shelves import Shelf
 from rubrika.text.lines import line_keys
 from rubrika.workers import Mapper
 
+if TYPE_CHECKING:
+    from rubrika.exports.exclusion import TestSets
+
 _BOILERPLATE_SAMPLE = 10_000
 _BOILERPLATE_REPEATS = 5
+_RECENT_KEYS = 20_000
+
+Place = Callable[[Labelled], Document]
 
 
 class CleanArticles:
     """Making one lists the articles and reads no text; `batches` does the work."""
 
-    def __init__(self, connection: Connection, options: Options, map_batches: Mapper) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        options: Options,
+        map_batches: Mapper,
+        test_sets: "TestSets | None" = None,
+    ) -> None:
         self._connection, self._options, self._map = connection, options, map_batches
+        self._test_sets = test_sets
         self.choice = Choice(connection, options)
         self.left_out = self.choice.left_out
         """Articles by reason. Like `cleaned`, it is complete once the batches have been read."""
         self.cleaned = Counter[str]()
         """Lines and parts of lines, by reason."""
+        self.dropped: dict[int, str] = {}
+        """With `write_dropped`, the reason for each article that was left out after its text was read."""
+        self.earlier_texts: Keys = np.zeros(0, np.uint64)
+        """The sorted `text_key`s of earlier exports, whose texts are not given again."""
         self._boilerplate: dict[Shelf, frozenset[int]] = {}
 
     @property
     def stored_words(self) -> int:
         return int(self.choice.listing[:, WORDS].sum(dtype="int64"))
 
-    def batches(self, place: Callable[[Labelled], Document] | None = None) -> Iterator[list[Rendered]]:
+    def batches(self, place: Place | None = None, *, for_splits: bool = False) -> Iterator[list[Rendered]]:
         """In order of id, encoded in the options' format. `place` replaces the method of that name."""
-        for batch in self._render("export", self._options.format, place or self.place):
-            self.left_out += batch.left_out
+        for batch in self._render("export", self._options, place or self.place, for_splits):
             self.cleaned += batch.cleaned
+            for id_, reason in batch.dropped.items():
+                self.drop(id_, reason)
             yield batch.articles
+
+    def drop(self, id_: int, reason: str) -> None:
+        self.left_out[reason] += 1
+        if self._options.write_dropped:
+            self.dropped[id_] = reason
 
     def place(self, article: Labelled) -> Document:
         """The article with the topics that it goes under."""
@@ -51,21 +78,25 @@ class CleanArticles:
 
     def cap_topics(self, max_words: int) -> None:
         """The cap is on words as exported, and only cleaning every article tells how many those are."""
-        batches = self._render("count", "text", lambda article: Document(article, [], None, None))
+        options = replace(self._options, format="jsonl" if self._options.original else "text")
+        batches = self._render("count", options, lambda article: Document(article, [], None, None), False)
         words = ((article.id, article.words) for batch in batches for article in batch.articles)
         self.choice.cap_topics(words, max_words)
 
-    def _render(
-        self, task: str, format: str, place: Callable[[Labelled], Document]
-    ) -> Iterator[RenderedBatch]:
-        if not self._boilerplate:
+    def _render(self, task: str, options: Options, place: Place, for_splits: bool) -> Iterator[RenderedBatch]:
+        if not (self._boilerplate or options.original):
             self._boilerplate = {shelf: self._repeated_lines(shelf) for shelf in self.choice.shelves}
-        render = Renderer(format, self._options.preset, self._options.merge_letters, self._boilerplate)
         batches = (list(map(place, batch)) for batch in self.choice.batches(text=True))
-        total = len(self.choice.listing)
+        seen, total = _SeenKeys(self.earlier_texts), len(self.choice.listing)
         with tqdm(total=total, desc=task, unit=" articles", disable=None, leave=False) as progress:
-            for batch in self._map(render, batches):
-                progress.update(len(batch.articles) + batch.left_out.total())
+            for batch in self._map(Renderer(options, self._boilerplate, for_splits), batches):
+                progress.update(len(batch.articles) + len(batch.dropped))
+                if self._test_sets and batch.words:
+                    files = self._test_sets.overlapping(batch.words)
+                    _take_out(batch, [file and f"overlaps {file}" for file in files])
+                if not (options.original or options.keep_low_quality):
+                    again = seen.add([article.text_key for article in batch.articles])
+                    _take_out(batch, ["same text after cleaning" if is_old else None for is_old in again])
                 yield batch
 
     def _repeated_lines(self, shelf: Shelf) -> frozenset[int]:
@@ -76,3 +107,29 @@ class CleanArticles:
             for text in texts:
                 counts.update(line_keys(text))
         return frozenset(key for key, n in counts.items() if n >= _BOILERPLATE_REPEATS)
+
+
+def _take_out(batch: RenderedBatch, reasons: list[str | None]) -> None:
+    """Drops the articles that have a reason."""
+    pairs = list(zip(batch.articles, reasons, strict=True))
+    batch.dropped |= {article.id: reason for article, reason in pairs if reason}
+    batch.articles = [article for article, reason in pairs if not reason]
+
+
+class _SeenKeys:
+    """A set of 64-bit keys in eight bytes each, where Python's takes seventy."""
+
+    def __init__(self, sorted_keys: Keys) -> None:
+        self._sorted, self._recent = sorted_keys, set[int]()
+
+    def add(self, keys: list[int]) -> list[bool]:
+        """Whether each had been seen."""
+        seen = contains(self._sorted, np.array(keys, np.uint64)).tolist()
+        for n, key in enumerate(keys):
+            seen[n] = seen[n] or key in self._recent
+            self._recent.add(key)
+        if len(self._recent) > _RECENT_KEYS:
+            recent = np.sort(np.fromiter(self._recent, np.uint64))
+            self._sorted = np.insert(self._sorted, self._sorted.searchsorted(recent), recent)
+            self._recent.clear()
+        return seen

@@ -26,8 +26,14 @@ class Options:
     model: str | None = None
     min_articles: int | None = None
     max_words: int | None = None
+    original: bool = False
+    keep_low_quality: bool = False
+    write_dropped: bool = False
+    # Each file is given by its name and a hash of its content, and a mix by its settings.
     like: dict[str, str] | None = None
-    """The `name` and `sha256` of a sample."""
+    exclude: tuple[dict[str, str], ...] = ()
+    after: dict[str, str] | None = None
+    mix: dict[str, Any] | None = None
 
     def as_json(self) -> dict[str, Any]:
         return msgspec.json.decode(msgspec.json.encode(self))
@@ -37,6 +43,14 @@ class Options:
         check_choice("preset", self.preset, PRESETS)
         if self.compress is not None:
             check_choice("compress", self.compress, CODECS)
+        if self.original and not FORMATS[self.format].records:
+            raise UsageError(f"--original needs --format jsonl or parquet, not {self.format}")
+        if self.original and (self.preset != "raw" or self.merge_letters or self.mix):
+            raise UsageError(
+                "--original writes articles as stored, so it takes no --preset, --merge-letters or --mix"
+            )
+        if self.mix and self.format == "kaldi":
+            raise UsageError("a mix is shuffled and Kaldi's files are sorted; choose another --format")
         for name in ("shard_mb", "min_articles", "max_words"):
             if (number := getattr(self, name)) is not None and not 0 < number < float("inf"):
                 raise UsageError(f"--{name.replace('_', '-')} must be a number above 0, not {number}")

@@ -9,7 +9,7 @@ from xxhash import xxh3_128_hexdigest
 from rubrika.exports.choice import Choice
 from rubrika.exports.manifest import Source
 from rubrika.exports.options import Options
-from rubrika.storage.articles.exportable import read_rights, store_state
+from rubrika.storage.articles.exportable import read_rights, read_topic_settings, store_state
 from rubrika.storage.topics.labels import count_unlabelled
 
 
@@ -37,3 +37,8 @@ def fingerprint(connection: Connection, options: Options) -> str:
     """A hash of the options and the state of the store. It reads a few rows, however large the store."""
     state = [version("rubrika"), options, store_state(connection)]
     return xxh3_128_hexdigest(msgspec.json.encode(state, order="sorted"))
+
+
+def topic_settings(connection: Connection) -> str:
+    """A hash that changes when the user regroups topics, and not when a run trains a model again."""
+    return xxh3_128_hexdigest(msgspec.json.encode(read_topic_settings(connection), order="sorted"))

@@ -1,69 +1,155 @@
 """From stored articles to a format's bytes: the part of an export that workers do."""
 
 from collections import Counter
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import TYPE_CHECKING
 
-from rubrika.exports.choice import split_of
+from xxhash import xxh3_64_intdigest
+
 from rubrika.exports.formats import FORMATS
 from rubrika.exports.formats.base import Document
-from rubrika.storage.topics.labels import Shelf
-from rubrika.text.cleaning import clean
+from rubrika.exports.options import Options
+from rubrika.exports.splits import sentence_keys, split_of
+from rubrika.storage.topics.shelves import Shelf
+from rubrika.text.cleaning import clean_article
+from rubrika.text.personal_data import has_placeholder, redact_name
 from rubrika.text.presets import PRESETS, merge_letters
+from rubrika.text.quality import why_unfit
+
+if TYPE_CHECKING:
+    from rubrika.exports.exclusion import WordHashes
 
 
-class Rendered(NamedTuple):
+@dataclass(slots=True)
+class Rendered:
     id: int
+    source: str
     language: str | None
+    day: date | None
     split: str
     topics: list[str]
     origin: str | None
     sentences: int
     words: int
     data: bytes
+    """Whole lines in the export's format."""
+    text_key: int = 0
+    """A hash of its clean text without the headline."""
+    sentence_keys: bytes = b""
+    document: Document | None = None
+    """Kept where it may have to be rendered again."""
 
 
-class RenderedBatch(NamedTuple):
-    articles: list[Rendered]
-    left_out: Counter[str]
-    cleaned: Counter[str]
+@dataclass
+class RenderedBatch:
+    articles: list[Rendered] = field(default_factory=list)
+    dropped: dict[int, str] = field(default_factory=dict)
+    """The reason, by the article's id."""
+    cleaned: Counter[str] = field(default_factory=Counter)
+    words: "WordHashes | None" = None
+    """Of `articles`, when there are test sets to compare them with."""
+
+
+def render(document: Document, format: str) -> Rendered:
+    article, text = document.article, document.text
+    sentences = text.count("\n") + bool(text)
+    return Rendered(
+        article.id,
+        article.source,
+        article.language,
+        article.published_on,
+        split_of(article),
+        document.topics,
+        document.origin,
+        sentences,
+        len(text.split()) if document.original else text.count(" ") + sentences,
+        FORMATS[format].encode(document),
+    )
+
+
+def without_sentences(article: Rendered, unwanted: Iterable[bool], format: str) -> Rendered | None:
+    """`unwanted` has a flag for each sentence. None if no sentence is left."""
+    assert article.document
+    flags = iter(unwanted)
+    paragraphs = (
+        "\n".join([sentence for sentence in paragraph.split("\n") if not next(flags)])
+        for paragraph in article.document.paragraphs
+    )
+    document = replace(article.document, paragraphs=tuple(filter(None, paragraphs)))
+    if not document.paragraphs:
+        return None
+    return replace(render(document, format), text_key=article.text_key, document=document)
 
 
 @dataclass(frozen=True)
 class Renderer:
-    format: str
-    preset: str
-    merge_letters: bool
-    repeated: dict[Shelf, frozenset[int]]
+    options: Options
+    boilerplate: dict[Shelf, frozenset[int]]
+    """The keys of the lines that each source repeats."""
+    for_splits: bool
+    """Whether the caller keeps the splits' sentences apart, and so needs keys and documents."""
 
     def __call__(self, documents: list[Document]) -> RenderedBatch:
-        batch = RenderedBatch([], Counter(), Counter())
+        options, batch, texts = self.options, RenderedBatch(), []
         for document in documents:
             article = document.article
-            paragraphs = clean(
-                article.title, article.text, article.language, self.repeated[article.shelf], batch.cleaned
-            )
-            document.paragraphs = tuple(filter(None, (self._form(p, article.language) for p in paragraphs)))
-            if data := FORMATS[self.format].encode(document):
-                text = document.text
-                sentences = text.count("\n") + bool(text)
-                size = (sentences, text.count(" ") + sentences)
-                batch.articles.append(
-                    Rendered(
-                        article.id,
-                        article.language,
-                        split_of(article),
-                        document.topics,
-                        document.origin,
-                        *size,
-                        data,
-                    )
-                )
+            if options.original:
+                document.original, document.paragraphs = True, (article.text,)
+                text, text_key = f"{article.title or ''}\n{article.text}", 0
             else:
-                batch.left_out["no topic" if document.paragraphs else "no clean text"] += 1
+                cleaned = Counter[str]()
+                clean = clean_article(
+                    article.title, article.text, article.language, self.boilerplate[article.shelf], cleaned
+                )
+                if (
+                    reason := None
+                    if options.keep_low_quality
+                    else why_unfit(article.text, clean, article.language)
+                ):
+                    batch.dropped[article.id] = reason
+                    continue
+                document.paragraphs = tuple(self._formed(clean.paragraphs, article.language, cleaned))
+                document.topics = list(
+                    dict.fromkeys(redact_name(t, article.language) for t in document.topics)
+                )
+                body = " ".join(map(" ".join, clean.body)) or " ".join(clean.headline)
+                text_key = xxh3_64_intdigest(body.encode("utf-16-le"))
+                text = " ".join(map(" ".join, clean.paragraphs)) if options.exclude else ""
+                for reason, count in cleaned.items():
+                    batch.cleaned[reason] += count
+            rendered = render(document, options.format)
+            if not (document.paragraphs and rendered.data):
+                batch.dropped[article.id] = "no topic" if document.paragraphs else "no clean text"
+                continue
+            rendered.text_key = text_key
+            if self.for_splits:
+                rendered.sentence_keys = b"" if options.original else sentence_keys(document.text)
+                if rendered.split != "train" or options.after or options.mix:
+                    article.text, rendered.document = "", document
+            batch.articles.append(rendered)
+            texts.append(text)
+        if options.exclude:
+            from rubrika.exports.exclusion import hash_words
+
+            batch.words = hash_words(texts)
         return batch
 
-    def _form(self, sentences: list[str], language: str | None) -> str:
-        form = PRESETS[self.preset]
-        lines = "\n".join(filter(None, [form(sentence, language) for sentence in sentences]))
-        return merge_letters(lines, language) if self.merge_letters else lines
+    def _formed(
+        self, paragraphs: list[list[str]], language: str | None, cleaned: Counter[str]
+    ) -> Iterator[str]:
+        """Each paragraph in the preset's form, a sentence a line."""
+        preset, form = self.options.preset, PRESETS[self.options.preset]
+        for sentences in paragraphs:
+            if preset != "raw":
+                # Nobody says a placeholder aloud.
+                formed = [
+                    form(s, language) for s in sentences if not (preset == "spoken" and has_placeholder(s))
+                ]
+                kept = list(filter(None, formed))
+                if len(kept) < len(sentences):
+                    cleaned[f"no {preset} form"] += len(sentences) - len(kept)
+                sentences = kept
+            if lines := "\n".join(sentences):
+                yield merge_letters(lines, language) if self.options.merge_letters else lines

@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from rubrika.errors import RubrikaError
 from rubrika.exports import manifest
+from rubrika.exports.names import in_manifest
 
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
@@ -58,23 +59,20 @@ class Destination:
             for old in (self.folder / relative).iterdir():
                 name = relative / old.name
                 new, is_folder = self.draft / name, old.is_dir() and not old.is_symlink()
-                if name.as_posix() in exported and not is_folder:
+                if in_manifest(name) in exported and not is_folder:
                     continue
                 if new.exists() and not (is_folder and new.is_dir()):
                     raise RubrikaError(
                         f"the export would overwrite {old}, which it did not write; move that away"
                     )
                 if is_folder:
-                    if name.as_posix() not in folders:
+                    if in_manifest(name) not in folders:
                         new.mkdir(parents=True, exist_ok=True)
                         shutil.copymode(old, new)
                     carry(name)
                     continue
                 new.parent.mkdir(parents=True, exist_ok=True)
-                try:
-                    os.link(old, new, follow_symlinks=False)
-                except OSError:
-                    shutil.copy2(old, new, follow_symlinks=False)
+                link_or_copy(old, new)
 
         carry(Path())
 
@@ -99,6 +97,13 @@ def claim(directory: Path) -> Iterator[Destination]:
             destination.tidy()
             # A waiter that gets the lock on a deleted file notices, and locks a new one.
             lock.unlink(missing_ok=True)
+
+
+def link_or_copy(old: Path, new: Path) -> None:
+    try:
+        os.link(old, new, follow_symlinks=False)
+    except OSError:
+        shutil.copy2(old, new, follow_symlinks=False)
 
 
 def _beside(folder: Path, role: str) -> Path:

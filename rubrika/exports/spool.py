@@ -1,27 +1,25 @@
 """Sorts rendered articles into files, with one file open at a time however many topics there are."""
 
-import hashlib
 import shutil
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import count
 from pathlib import Path
 
 from rubrika.errors import RubrikaError
-from rubrika.exports.choice import SPLITS
 from rubrika.exports.compression import whole_lines
 from rubrika.exports.formats import FORMATS
 from rubrika.exports.formats.base import pack_lines
-from rubrika.exports.manifest import Corpus, File, Split
-from rubrika.exports.names import folder_names
+from rubrika.exports.manifest import UNKNOWN_LANGUAGE, Corpus, Split
+from rubrika.exports.names import folder_names, in_manifest, on_disk
 from rubrika.exports.options import Options
 from rubrika.exports.rendering import Rendered
+from rubrika.exports.splits import SPLITS
 from rubrika.storage.articles.record import ORIGINS
 
 MAX_TOPICS = 50_000
 _BUFFER_BYTES = 16 << 20
-_UNKNOWN_LANGUAGE = "und"
+MIX_FOLDER = "mix"
 
 
 class Spool:
@@ -32,12 +30,15 @@ class Spool:
         self._folder = root / ".spool"
         self._folder.mkdir()
         self._corpora: dict[tuple[str | None, str | None], tuple[int, Corpus]] = {}
+        self._first_ids: dict[int, int] = {}
         self._waiting: dict[tuple[int, str], list[bytes]] = defaultdict(list)
         self._waiting_bytes = 0
 
     def add(self, article: Rendered) -> None:
-        for topic in (None, *article.topics):
-            number, corpus = self._corpus(article.language, topic)
+        language, topics = (None, []) if self._options.mix else (article.language, article.topics)
+        for topic in (None, *topics):
+            number, corpus = self._corpus(language, topic)
+            self._first_ids[number] = min(article.id, self._first_ids.get(number, article.id))
             split = corpus.splits[article.split]
             split.sentences += article.sentences
             for tally in (corpus, split):
@@ -50,22 +51,20 @@ class Spool:
         if self._waiting_bytes > _BUFFER_BYTES:
             self._flush()
 
-    def finish(self) -> tuple[list[Corpus], dict[str, File]]:
+    def finish(self, earlier: list[Corpus]) -> tuple[list[Corpus], list[str]]:
+        """The corpora and the names of their files. Those that are also in `earlier` keep their folders."""
         self._flush()
+        self._name_folders(earlier)
         filled = sorted(
             self._corpora.values(), key=lambda pair: (pair[1].language or "", pair[1].topic or "")
         )
-        corpora = [corpus for _, corpus in filled]
-        if not corpora:
-            return [], {}
-        self._name_folders(corpora)
-        # Compressing and hashing release the GIL.
+        corpora, splits = [corpus for _, corpus in filled], SPLITS[:1] if self._options.mix else SPLITS
+        # Compressing releases the GIL.
         with ThreadPoolExecutor(2) as pool:
-            jobs = [(number, corpus, split) for number, corpus in filled if corpus.folder for split in SPLITS]
+            jobs = [(number, corpus, split) for number, corpus in filled if corpus.folder for split in splits]
             names = [name for names in pool.map(lambda job: self._pack(*job), jobs) for name in names]
-            shutil.rmtree(self._folder)
-            names += self._format.companions(self._root, corpora)
-            return corpora, dict(zip(names, pool.map(partial(_describe, self._root), names), strict=True))
+        shutil.rmtree(self._folder)
+        return corpora, names + self._format.companions(self._root, corpora)
 
     def _corpus(self, language: str | None, topic: str | None) -> tuple[int, Corpus]:
         if (language, topic) not in self._corpora:
@@ -87,15 +86,18 @@ class Spool:
         self._waiting.clear()
         self._waiting_bytes = 0
 
-    def _name_folders(self, corpora: list[Corpus]) -> None:
+    def _name_folders(self, earlier: list[Corpus]) -> None:
+        """Of two topics that clash, the one with the older article gets the plain name."""
         by_language = defaultdict(list)
-        for corpus in corpora:
-            by_language[corpus.language or _UNKNOWN_LANGUAGE].append(corpus)
+        for _, corpus in sorted(self._corpora.values(), key=lambda pair: self._first_ids[pair[0]]):
+            by_language[corpus.language or UNKNOWN_LANGUAGE].append(corpus)
         for language, folder in folder_names(by_language).items():
-            topics = folder_names(corpus.topic for corpus in by_language[language] if corpus.topic)
+            own = (c for c in earlier if c.folder.startswith(f"{folder}/"))
+            known = {c.topic: c.folder.partition("/")[2] for c in own if c.topic}
+            topics = folder_names((corpus.topic for corpus in by_language[language] if corpus.topic), known)
             for corpus in by_language[language]:
                 if corpus.topic is None:
-                    corpus.folder = folder
+                    corpus.folder = MIX_FOLDER if self._options.mix else folder
                 elif self._format.by_topic:
                     corpus.folder = f"{folder}/{topics[corpus.topic]}"
 
@@ -113,16 +115,10 @@ class Spool:
                     if not file.peek(1):
                         break
             spooled.unlink()
-        corpus.splits[split].files = [path.relative_to(self._root).as_posix() for path in paths]
+        corpus.splits[split].files = [in_manifest(path.relative_to(self._root)) for path in paths]
         return corpus.splits[split].files
 
     def _path(self, corpus: Corpus, stem: str) -> Path:
-        path = self._root / corpus.folder / self._format.name.format(stem)
+        path = on_disk(self._root, corpus.folder) / self._format.name.format(stem)
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
-
-
-def _describe(root: Path, name: str) -> File:
-    with (root / name).open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256")
-    return File((root / name).stat().st_size, digest.hexdigest())

@@ -3,11 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Set
+from typing import NamedTuple
 
 from rubrika.text.lines import RULE, plain, spaced, split_lines, without_repeated
 from rubrika.text.newsroom import Newsroom, has_stop, is_table, newsroom
+from rubrika.text.personal_data import redact
 from rubrika.text.sentences import split_sentences
 
+LONG_SENTENCE = 8
+"""Words. A shorter sentence, such as "He declined to comment", recurs by chance."""
 _HEADLINE = re.compile(r"(.{10,120}?)(?:  +|(?<=\.\.\.) +|(?<=…) +)(?=\S)")
 _LETTER = re.compile(r"[^\W\d_]")
 _BULLET = re.compile(r"^(?:[*•·▪●►… ]|[-–.](?!\d))+")
@@ -15,27 +19,45 @@ _FIGURE = re.compile(r"[\d:]")
 _OPENING = 12
 
 
-def clean(
+class CleanText(NamedTuple):
+    headline: list[str]
+    """Its sentences."""
+    body: list[list[str]]
+    """Paragraphs of sentences."""
+    repeated: int
+    """Characters in the sentences that were taken out because the article had them already."""
+
+    @property
+    def paragraphs(self) -> list[list[str]]:
+        return [self.headline, *self.body] if self.headline else self.body
+
+
+def clean_article(
     title: str | None, text: str, language: str | None, repeated: Set[int], dropped: Counter[str]
-) -> list[list[str]]:
-    """Paragraphs of sentences, the headline first. `repeated` holds `line_keys`; `dropped` counts losses."""
+) -> CleanText:
+    """Running text without personal data. `repeated` holds `line_keys`; `dropped` counts the losses."""
     desk = newsroom(language)
     lines = without_repeated(split_lines(text), repeated, dropped)
     lines = [line for line in (plain(line, dropped) for line in lines) if line]
-    headline = _take_headline(spaced(plain(title or "", dropped)), lines, desk, dropped)
+    title = _cut_slug(spaced(plain(title, dropped)) if title else "", lines, desk, dropped)
+    headline = _take_headline(title, lines, desk, dropped)
     _cut_opening(lines, desk, dropped)
     _cut_sign_off(lines, desk, dropped)
-    paragraphs = []
-    if headline and not desk.is_foreign(headline) and _LETTER.search(headline):
-        paragraphs.append(split_sentences(headline, language))
-    elif headline:
+    if headline and (desk.is_foreign(headline) or not _LETTER.search(headline)):
         dropped["headline without the language's words"] += 1
+        headline = ""
+    prose = [headline]
     for line in lines:
         if reason := _why_not_prose(line, desk, alone=len(lines) == 1):
             dropped[reason] += 1
-            continue
+        else:
+            prose.append(spaced(line))
+    # Before splitting, which would part `tel.` from its number.
+    headline, *prose = redact("\n".join(prose), language, dropped).split("\n")
+    body, seen, repeats = [], set(), 0
+    for line in prose:
         sentences = []
-        for sentence in split_sentences(spaced(line), language):
+        for sentence in split_sentences(line, language):
             if not sentence[0].isalpha():
                 sentence = _BULLET.sub("", sentence)
             if _is_row(sentence):
@@ -44,11 +66,27 @@ def clean(
                 dropped["credit"] += 1
             elif desk.is_foreign(sentence):
                 dropped["another language"] += 1
+            elif sentence in seen and sentence.count(" ") >= LONG_SENTENCE - 1:
+                dropped["repeated sentence"] += 1
+                repeats += len(sentence)
             else:
+                seen.add(sentence)
                 sentences.append(sentence)
         if sentences:
-            paragraphs.append(sentences)
-    return paragraphs
+            body.append(sentences)
+    return CleanText(split_sentences(headline, language) if headline else [], body, repeats)
+
+
+def _cut_slug(title: str, lines: list[str], desk: Newsroom, dropped: Counter[str]) -> str:
+    """Cuts a mark such as `CORRECTED:` from the opening, and returns the title without it."""
+    if found := desk.slug.match(title):
+        title = title[found.end() :]
+        dropped["desk note"] += 1
+    if lines and (found := desk.slug.match(lines[0])):
+        # A flash repeats its cut-off headline, with the mark.
+        lines[:2] = filter(None, (line.removeprefix(found[0]) for line in lines[:2]))
+        dropped["desk note"] += 1
+    return title
 
 
 def _take_headline(title: str, lines: list[str], desk: Newsroom, dropped: Counter[str]) -> str:

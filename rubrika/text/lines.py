@@ -18,9 +18,14 @@ _INVISIBLE = regex.compile(r"(?V1)[[\p{Cf}\p{Cc}\p{Co}\ufffd]--[\s\u200c\u200d]]
 # What KenLM and Kaldi keep for themselves.
 _RESERVED = re.compile(r"(?i)</?s>|<unk>|<eps>|#(?=\d)")
 _SHORTCODE = re.compile(r"\[(author|caption)\b[^\]\n]{0,500}\][^\[\n]{0,500}\[/\1\]")
+# What an embedded post leaves: the links to its pictures, and the line that signs it.
+_EMBED = re.compile(
+    r" ?(?:(?:https?://)?pic\.(?:twitter|x)\.com|https?://t\.co)/[A-Za-z0-9]+"
+    r"| ?[—–] ?[^—–()]{1,60}\(@\w{1,30}\) [^\W\d]* ?\d\d?[^()]{0,14}? \d{4}\b"
+)
 _WIDE_GAP = re.compile(r"    *+(?=\S)")
 _DANGLING = re.compile(" [a-z]$")
-_ENTITY = re.compile(r"&?(#\d{2,5};)")
+_ENTITY = re.compile(r"&?(#\d{2,5};)|&((?:amp|quot|nbsp|lt|gt);)")
 _TAIL = 200
 
 
@@ -86,16 +91,17 @@ def without_repeated(lines: list[str], repeated: Set[int], dropped: Counter[str]
 
 def plain(line: str, dropped: Counter[str]) -> str:
     """Without invisible characters or reserved symbols. Tabs and double spaces stay, as signs of a table."""
-    if "#" in line:
-        line = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), line)
+    if "#" in line or "&" in line:
+        line = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1] or entity[2]}"), line)
     if not line.isprintable() or "\ufffd" in line:
         line = re.sub(r"[^\S \t]", " ", re.sub(r"[^\S \t] | [^\S \t]", " ", _INVISIBLE.sub("", line)))
     for pattern, reason, present in (
         (_SHORTCODE, "credit", "[/" in line),
+        (_EMBED, "embedded post", ("/" in line and ".co" in line) or ("@" in line and "(@" in line)),
         (_RESERVED, "reserved symbol", "<" in line or "#" in line),
     ):
         if present:
-            line, found = pattern.subn(" ", line)
+            line, found = pattern.subn("" if pattern is _EMBED else " ", line)
             dropped[reason] += found
     return line.strip()
 

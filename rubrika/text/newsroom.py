@@ -15,7 +15,11 @@ _TAIL = 120
 
 
 class Newsroom:
-    """`dateline` and `note` match a line's start, `credit` a whole line, and `sign_off` the text's end."""
+    """A language's patterns.
+
+    `dateline`, `note` and `slug` match a line's start, `credit` a whole line, `diary` an article's start,
+    and `sign_off` its end.
+    """
 
     def __init__(
         self,
@@ -23,6 +27,9 @@ class Newsroom:
         dateline: str = _NEVER,
         wire_dateline: str = _NEVER,
         note: str = _NEVER,
+        slug: str = _NEVER,
+        diary: str = _NEVER,
+        misdecoded: str = "",
         credit: str = _NEVER,
         sign_off: str = _NEVER,
         native: str = _NEVER,
@@ -38,6 +45,7 @@ class Newsroom:
 
         self._language = language
         self.dateline, self.wire_dateline, self.note = map(compiled, (dateline, wire_dateline, note))
+        self.slug, self.diary, self.misdecoded = compiled(slug), compiled(diary), misdecoded
         self._credit, self._sign_off, self._native, self._foreign = map(
             compiled, (credit, sign_off, native, foreign)
         )

@@ -10,8 +10,10 @@ from rubrika.storage.articles.selection import Selection
 from rubrika.storage.bulk import among
 from rubrika.storage.tables.articles import articles
 from rubrika.storage.tables.crawl import rights
-from rubrika.storage.tables.models import labellings, models
-from rubrika.storage.topics.labels import Shelf
+from rubrika.storage.tables.models import models
+from rubrika.storage.tables.topics import label_choices
+from rubrika.storage.topics.current import topics_state
+from rubrika.storage.topics.shelves import Shelf
 
 _IS_ARTICLE = articles.c.kind == "article"
 
@@ -63,22 +65,19 @@ def read_rights(connection: Connection) -> dict[str, tuple[str | None, str | Non
     return {source: (statement, reservation) for source, statement, reservation in rows}
 
 
+def read_topic_settings(connection: Connection) -> list[Any]:
+    """What the user has said about which of each source's labels are topics, and how they are grouped."""
+    plans = connection.execute(select(models.c.source, models.c.plan).order_by(models.c.trained_at))
+    latest = {source: [plan.get(key) for key in ("topic_map", "clusters")] for source, plan in plans}
+    grouped = sorted((source, given) for source, given in latest.items() if any(given))
+    return [grouped, sorted(map(tuple, connection.execute(select(label_choices))))]
+
+
 def store_state(connection: Connection) -> list[Any]:
     """A few rows that change whenever an export would, since any change to an article raises its revision."""
     latest = select(*articles.c["revision", "source", "external_id", "digest"])
-    trained = select(*models.c["name", "source", "method", "through_revision", "quality", "topic_map"])
-    labelled = select(*labellings.c["model", "source", "through_revision"])
-
-    def rows(query: Any) -> list[tuple[Any, ...]]:
-        return list(map(tuple, connection.execute(query)))
-
-    # Names are sorted here, since two databases need not sort them alike.
-    return [
-        rows(latest.order_by(articles.c.revision.desc()).limit(100)),
-        rows(trained.order_by("trained_at")),
-        sorted(rows(labelled)),
-        sorted(read_rights(connection).items()),
-    ]
+    rows = connection.execute(latest.order_by(articles.c.revision.desc()).limit(100))
+    return [list(map(tuple, rows)), topics_state(connection), sorted(read_rights(connection).items())]
 
 
 def identify(connection: Connection, ids: Sequence[int] | None = None) -> Iterator[Identity]:

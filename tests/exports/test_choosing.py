@@ -179,7 +179,13 @@ def test_a_source_without_a_model_is_general_text_with_advice(sqlite_db, news, c
     news.add(sqlite_db, map(news.article, range(10)))
     summary = cli("--db", sqlite_db, "export", out).stdout
     assert "general text only: news (cs)." in summary and "`rubrika train`" in summary
-    assert sorted(news.files(out)) == ["cs/dev.txt", "cs/test.txt", "cs/train.txt", "manifest.json"]
+    assert sorted(news.files(out)) == [
+        "cs/dev.txt",
+        "cs/test.txt",
+        "cs/train.txt",
+        "ledger.gz",
+        "manifest.json",
+    ]
 
 
 @pytest.mark.parametrize(

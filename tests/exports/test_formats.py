@@ -18,7 +18,9 @@ AWKWARD_TEXT = "Věta se <s> značkou </s> a <unk> či #0 má\xa0mezeru i __labe
 def awkward(news, tmp_path_factory):
     db = tmp_path_factory.mktemp("awkward") / "store.db"
     news.fill(db, 100, AWKWARD_TOPICS)
-    last = news.article(100, "sport", url="https://example.org/100", title="Titulek o sportu", section="s")
+    last = news.article(
+        100, "sport", url="https://example.org/100", title="Titulek o sportu", section="sport"
+    )
     news.add(
         db,
         [
@@ -162,16 +164,16 @@ def test_import_reads_an_export_back_without_loss(db, news, out, tmp_path, forma
     rubrika.correct(1, ["věda"], db=db)
     rubrika.train("news", db=db)
     rubrika.label(db=db)
-    rubrika.export(out, format=format, db=db)
+    rubrika.export(out, format=format, original=True, db=db)
     rubrika.import_files([out], db=tmp_path / "back.db")
-    rubrika.export(tmp_path / "back", format="jsonl", db=tmp_path / "back.db")
-    rubrika.export(tmp_path / "there", format="jsonl", db=db)
+    rubrika.export(tmp_path / "back", original=True, db=tmp_path / "back.db")
+    rubrika.export(tmp_path / "there", original=True, db=db)
 
     def stored(folder):
         records = [
             json.loads(line) for path in folder.glob("*/*.jsonl") for line in path.read_bytes().splitlines()
         ]
-        kept = list(records[0])[: list(records[0]).index("clean_text")]
+        kept = list(records[0])[: list(records[0]).index("cleaned")]
         return {(record["source"], record["id"]): [record[name] for name in kept] for record in records}
 
     assert stored(tmp_path / "back") == stored(tmp_path / "there")

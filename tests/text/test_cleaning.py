@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rubrika.text.cleaning import clean
+from rubrika.text.cleaning import clean_article
 from rubrika.text.lines import line_keys
 
 BODY = "Radnice letos opraví dva mosty přes řeku."
@@ -13,7 +13,9 @@ RULE = "-" * 20
 
 
 def sentences(text, language="cs", title=None, repeated=frozenset(), dropped=None):
-    paragraphs = clean(title, text, language, repeated, Counter() if dropped is None else dropped)
+    paragraphs = clean_article(
+        title, text, language, repeated, Counter() if dropped is None else dropped
+    ).paragraphs
     return [sentence for paragraph in paragraphs for sentence in paragraph]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from rubrika.exports.compression import CODECS, open_file
 from rubrika.exports.manifest import Corpus
@@ -19,6 +20,15 @@ class Document:
     likeness: float | None = None
     paragraphs: tuple[str, ...] = ()
     """Cleaned and in the preset's form, the headline first; each holds a sentence a line."""
+    original: bool = False
+    """Whether `paragraphs` is the stored text instead."""
+    share: str | None = None
+    """The share of a mix that it fills."""
+
+    @property
+    def spaced_text(self) -> str:
+        """A sentence a line, with an empty line between paragraphs."""
+        return "\n\n".join(self.paragraphs)
 
     @property
     def text(self) -> str:
@@ -45,6 +55,8 @@ class Format:
     """Whole lines, or nothing to leave the article out."""
     sentences: Callable[[Path], Iterator[str]] | None
     """Reads a file's clean text back, in runs of whole lines; None where sentences are not kept apart."""
+    records: Callable[[Path], Iterator[dict[str, Any]]] | None = None
+    """Reads a file's articles back, in the formats that have a record for each. Those get a dataset card."""
     by_topic: bool = True
     """Whether each topic gets a folder."""
     pack: Callable[[Iterator[bytes], Path, str | None], Path] = pack_lines

@@ -7,6 +7,7 @@ from pathlib import Path
 from rubrika.exports.formats import text
 from rubrika.exports.formats.base import Document, Format
 from rubrika.exports.manifest import Corpus
+from rubrika.exports.names import on_disk
 
 _UTTERANCE_ID = re.compile(r"^\S+ ", re.MULTILINE)
 
@@ -27,9 +28,9 @@ def write_word_lists(root: Path, corpora: list[Corpus]) -> list[str]:
     for corpus, name in zip(corpora, names, strict=True):
         words: set[str] = set()
         for file in corpus.splits["train"].files:
-            for lines in sentences(root / file):
+            for lines in sentences(on_disk(root, file)):
                 words.update(lines.split())
-        (root / name).write_bytes("".join(f"{word}\n" for word in sorted(words)).encode())
+        on_disk(root, name).write_bytes("".join(f"{word}\n" for word in sorted(words)).encode())
     return names
 
 

@@ -1,0 +1,72 @@
+"""Train, dev and test: which split an article is in, and keeping their sentences apart."""
+
+from array import array
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from rubrika.storage.articles.labelled import Labelled
+from rubrika.text.cleaning import LONG_SENTENCE
+from rubrika.text.folding import fold
+
+SPLITS = ("train", "dev", "test")
+_KEYS_AT_ONCE = 1 << 19
+
+Keys = NDArray[np.uint64]
+
+
+def split_of(article: Labelled) -> str:
+    """90, 5 and 5 per cent. It depends on the duplicate group alone, so nothing that comes later moves it."""
+    return {0: "test", 1: "dev"}.get(group_hash(article) % 20, "train")
+
+
+def group_hash(article: Labelled) -> int:
+    return xxh3_64_intdigest(article.group.encode())
+
+
+def sentence_keys(lines: str) -> bytes:
+    """A 64-bit hash for each line, whatever its case and punctuation; 0 for a short line."""
+    gaps = LONG_SENTENCE - 1
+    keys = [
+        xxh3_64_intdigest(folded.translate(None, b" "))
+        if len(line.split(" ", gaps)) > gaps or len(folded.split(None, gaps)) > gaps
+        else 0
+        for line, folded in zip(lines.split("\n"), fold(lines).encode().split(b"\n"), strict=True)
+    ]
+    return array("Q", keys).tobytes()
+
+
+def read_keys(paths: Iterable[Path]) -> Iterator[Keys]:
+    """The long sentences' keys in files of `sentence_keys`, a part at a time."""
+    for path in paths:
+        with path.open("rb") as file:
+            while data := file.read(8 * _KEYS_AT_ONCE):
+                keys = np.frombuffer(data, np.uint64)
+                yield keys[keys != 0]
+
+
+def distinct_keys(paths: Iterable[Path]) -> Keys:
+    """Sorted."""
+    keys = np.concatenate([np.zeros(0, np.uint64), *read_keys(paths)])
+    keys.sort()
+    return keys[np.r_[True, keys[1:] != keys[:-1]]] if len(keys) else keys
+
+
+def shared_keys(held_out: Iterable[Path], train: Iterable[Path]) -> Keys:
+    """The keys that are in both, sorted. Only the held-out tenth is kept in memory."""
+    keys = distinct_keys(held_out)
+    shared = np.zeros(len(keys), bool)
+    for part in read_keys(train):
+        part.sort()
+        shared[keys.searchsorted(part[contains(keys, part)])] = True
+    return keys[shared]
+
+
+def contains(known: Keys, keys: Keys) -> NDArray[np.bool_]:
+    """Which of `keys` are in the sorted array `known`."""
+    if not len(known):
+        return np.zeros(len(keys), bool)
+    return known.take(known.searchsorted(keys), mode="clip") == keys

@@ -1,0 +1,345 @@
+"""Replaces e-mail addresses and telephone, account, card and identity numbers with placeholders.
+
+A number is judged by its layout and check digits, and by the words around it, which are in each language's
+`[personal_data]` table. Names and postal addresses are not looked for.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from rubrika.text.languages import CODES, rules
+
+EMAIL, PHONE, ACCOUNT, CARD, IDENTITY = "[EMAIL]", "[PHONE]", "[ACCOUNT]", "[CARD]", "[ID]"
+REASONS = {
+    EMAIL: "e-mail address",
+    PHONE: "telephone number",
+    ACCOUNT: "account number",
+    CARD: "card number",
+    IDENTITY: "identity number",
+}
+# Called a telephone number, but not a valid one. A valid part of it is the better reading.
+_UNCONFIRMED = f"{PHONE}?"
+_NAMED = {"identity": IDENTITY, "account": ACCOUNT, "card": CARD}
+_PLACEHOLDER = re.compile("|".join(map(re.escape, REASONS)))
+
+# Latin letters only, because Arabic text often runs straight into an address.
+_LATIN = "A-Za-z0-9À-ÖØ-öø-ž"
+_LOCAL = rf"(?<![{_LATIN}])[{_LATIN}][{_LATIN}._%+'-]{{0,63}}"
+_LABEL = rf"[{_LATIN}][{_LATIN}_-]{{0,62}}+"
+# A top-level domain after a stray space, which must not be the first word of what follows.
+_SHORT_WORDS = "se|je|na|to|do|ve|ze|po|in|is|at|as|it|by|so|no|me|my|us|am|be|or|on|of|we|he|if|an"
+_TOP = rf"(?:com|org|net|info|edu|gov|biz|(?!{_SHORT_WORDS})[a-z]{{2}})(?![{_LATIN}])"
+_AT = r"(?: ?[(\[{<] ?(?i:at|zavin[áa][čc]|@|آت) ?[)\]}>] ?| (?i:zavin[áa][čc]) )"
+_DOT = r"(?: ?[(\[{<] ?(?i:dot|te[čc]ka|\.) ?[)\]}>] ?| (?i:dot|te[čc]ka) )"
+_EMAIL = re.compile(
+    # As it should be, with the name's spelled-out dots; with stray spaces; spelled out; in Arabic letters.
+    rf"(?:{_LOCAL}{_DOT}){{0,3}}{_LOCAL}(?:"
+    rf"(?:[@＠]|%40|{_AT}){_LABEL}(?:(?:\.|{_DOT}){_LABEL}|(?: \. ?|\. |,)(?={_TOP}){_LABEL}){{1,6}}"
+    rf"|(?: [@＠] ?|[@＠] )(?:{_LABEL} ?\. ?){{1,5}}{_TOP}"
+    rf"| (?i:at) (?:{_LABEL}{_DOT}){{1,5}}{_TOP})"
+    r"|(?<!\w)[\w.-]{1,64}@[ء-ي-]{2,63}\.[ء-ي]{2,20}"
+)
+
+_DIGIT = "[0-9٠-٩۰-۹０-９]"
+_GAP = r"[ ./()‐‑‒–−-]"
+_DIGIT_RUN = re.compile(rf"{_DIGIT}(?:{_GAP}{{0,3}}+{_DIGIT}){{5,}}+")
+# The parts of a run between spaces and slashes.
+_WORD = re.compile(rf"{_DIGIT}+(?:[.)‐‑‒–−-]{_DIGIT}+)*+")
+_TO_ASCII = str.maketrans("٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹０１２３４５６７８９‐‑‒–−", "0123456789" * 3 + "-----")
+_MOST_WORDS, _CONTEXT = 12, 48
+
+_IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2} ?\d\d(?:[ -]?[A-Z\d]){11,31}")
+_NATIONAL_INSURANCE = re.compile(r"\b[A-CEGHJ-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\b")
+_YEAR = r"(?:1[3-9]|20)\d\d"
+_DATE = (
+    rf"[0-3]?\d ?[./-] ?[0-3]?\d ?[./-] ?{_YEAR}|{_YEAR} ?[./-] ?[01]?\d ?[./-] ?[0-3]?\d"
+    rf"|[0-3]?\d\. ?[01]?\d\. ?- ?[0-3]?\d\. ?[01]?\d"
+)
+_HOURS = r"[012]?\d\.[0-5][05] ?- ?[012]?\d\.[0-5][05]"
+# Dates, spans of years or hours, and the numbers of laws and files, which end or begin with their year.
+_CALENDAR = re.compile(
+    rf"(?:{_DATE})(?:\D.*)?|.*\D(?:{_DATE})|{_HOURS}|{_YEAR}(?:\D{{0,3}}{_YEAR})+"
+    rf"|[\d/ -]+/ ?{_YEAR}(?:[/-]\d+)?|{_YEAR} ?/ ?[\d/]+"
+)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[ .]\d{3})+|\d{3}(?: ?\. ?\d{1,3})+|\d+ ?\. ?\d{1,3}")
+_CZECH_ACCOUNT = re.compile(r"(?:\d{1,6} ?- ?)?\d{4,10} ?/ ?(\d{4})")
+_CZECH_BIRTH_NUMBER = re.compile(r"\d\d[0-35-8]\d[0-3]\d( ?/ ?| )?\d{3,4}")
+# The United States, the Emirates, and Egypt or Kuwait, whose numbers begin with the day of birth.
+_IDENTITY = re.compile(
+    r"\d{3}-\d\d-\d{4}|784[ -]?(?:19|20)\d\d[ -]?\d{7}[ -]?\d|[23]\d\d(?:0\d|1[012])[0-3]\d\d{5}(?:\d\d)?"
+)
+_CARD = re.compile(r"[2-6]\d{3}([ .-]?)(?:\d{4}\1\d{4}\1(?:\d{4}(?:\1\d{3})?|\d{3}|\d)|\d{6}\1\d{4,5})")
+# With a trunk prefix, as in most countries; as in North America; and right to left, as old editors left it.
+_DIALLED = re.compile(
+    r"0[1-9]\d{0,3}\)?(?: ?[/-] ?| )?\d{2,8}(?:[ -]\d{2,4}){0,3}|0[1-9](?:\.\d\d){4}"
+    r"|(?:1[ .-]\(?)?[2-9]\d\d(?:\) ?\d{3}[ -]|-\d{3}-|\.\d{3}\.| \d{3}[ -])\d{4}|\d{7} ?[/-] ?0\d\d?"
+)
+_WHOLE_NUMBER = re.compile(
+    rf"(?!.*\b{_YEAR}$)(?:\d+|\d{{2,4}}([ -])\d{{2,4}}(?:\1\d{{2,4}}){{0,2}}|\d{{2,4}} \d{{5,6}})"
+)
+_LIST_GOES_ON = re.compile(r"[\s,;،/)(–-]*(?:\w{1,4}\s+|و)?\(?")
+
+
+def redact(text: str, language: str | None, found: Counter[str] | None = None) -> str:
+    """`found` counts what was replaced."""
+    return _redact(text, _regions(language), False, Counter() if found is None else found)
+
+
+@lru_cache(1 << 14)
+def redact_name(name: str, language: str | None) -> str:
+    """For keywords and sections, which recur."""
+    return redact(name, language)
+
+
+def redact_address(address: str) -> str:
+    """For URLs and ids. They are full of numbers, so one goes only if it is plainly personal."""
+    return _redact(address, (), True, Counter())
+
+
+def has_placeholder(text: str) -> bool:
+    return "[" in text and bool(_PLACEHOLDER.search(text))
+
+
+def _redact(text: str, regions: tuple[str, ...], in_address: bool, found: Counter[str]) -> str:
+    if _may_hold_address(text):
+        text, count = _EMAIL.subn(EMAIL, text)
+        if count:
+            found[REASONS[EMAIL]] += count
+    if not (first := _DIGIT_RUN.search(text)):
+        return text
+    pieces, done = [], 0
+    for start, end, placeholder in _Numbers(text, regions, in_address).find(first.start()):
+        pieces += (text[done:start], placeholder)
+        found[REASONS[placeholder]] += 1
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def _may_hold_address(text: str) -> bool:
+    """Most texts hold none, and looking for a character is many times faster than a pattern."""
+    if "@" in text or "＠" in text or ("%" in text and "%40" in text):
+        return True
+    if "t" not in text and "T" not in text:
+        return "zavin" in text
+    return any(
+        sign in text
+        for sign in ("at)", "at]", "at}", "at>", "AT)", "AT]", "at )", "at ]", "zavin", " dot ", " DOT ")
+    )
+
+
+class _Cues(NamedTuple):
+    """Patterns from all languages, since a text may quote another and its own may be unknown."""
+
+    phone: re.Pattern[str]
+    number: re.Pattern[str]
+    account: re.Pattern[str]
+    card: re.Pattern[str]
+    identity: re.Pattern[str]
+    other: re.Pattern[str]
+    amount: re.Pattern[str]
+    unit: re.Pattern[str]
+
+
+@cache
+def _cues() -> _Cues:
+    def words(name: str) -> str:
+        listed = " ".join(rules(code).get("personal_data", {}).get(name, "") for code in CODES)
+        return "|".join(listed.split()).replace("_", " ?")
+
+    # A cue stands before its number, and what follows the cue is captured. A unit stands after its amount.
+    before = [
+        re.compile(rf"(?i).*(?<![^\W\d_])(?:{words(name)})(?![^\W\d_])(\D*)$", re.S)
+        for name in _Cues._fields[:-1]
+    ]
+    return _Cues(*before, re.compile(rf"(?i)[,،٫.]\d|,[-–]| ?(?:[%٪$€£]|(?:{words('unit')})(?!\w))"))  # type: ignore[call-arg]
+
+
+def _regions(language: str | None) -> tuple[str, ...]:
+    """The countries whose numbers are written without a country code."""
+    return tuple(rules(language).get("personal_data", {}).get("regions", "").split())
+
+
+class _Numbers:
+    """Finds the personal numbers of one text."""
+
+    def __init__(self, text: str, regions: tuple[str, ...], in_address: bool) -> None:
+        self._text, self._regions, self._in_address = text, regions, in_address
+        self._done, self._last = 0, ""
+
+    def find(self, first: int) -> Iterator[tuple[int, int, str]]:
+        """Start, end and placeholder, in order."""
+        for run in _DIGIT_RUN.finditer(self._text, first):
+            if run.end() > self._done:
+                for start, end, placeholder in self._with_letters(run) or self._in_run(run):
+                    self._done, self._last = end, placeholder
+                    yield start, end, placeholder
+
+    def _with_letters(self, run: re.Match[str]) -> list[tuple[int, int, str]]:
+        """An IBAN or a British national insurance number around the digits."""
+        window = (max(self._done, run.start() - 16), run.start() + _CONTEXT)
+        found = _IBAN.search(self._text, *window)
+        if found and found.start() < run.start() and (length := _iban_length(found[0])):
+            return [(found.start(), found.start() + length, ACCOUNT)]
+        found = _NATIONAL_INSURANCE.search(self._text, *window)
+        return [(*found.span(), IDENTITY)] if found and found.start() < run.start() < found.end() else []
+
+    def _in_run(self, run: re.Match[str]) -> Iterator[tuple[int, int, str]]:
+        """A run of digits may hold several numbers, or a number beside a date. The longest reading wins."""
+        words = _WORD.finditer(self._text, max(self._done, run.start()), run.end())
+        spans, misses = [word.span() for word in words], 0
+        for first, (start, _) in enumerate(spans):
+            if start < self._done:
+                continue
+            # A long run that gives nothing is a row of a table.
+            if (misses := misses + 1) > _MOST_WORDS:
+                return
+            before = self._text[max(self._done, start - _CONTEXT) : start]
+            cue, found = self._nearest_cue(before, start), None
+            for _, end in reversed(spans[first : first + _MOST_WORDS]):
+                is_part = (first > 0 and spans[first - 1][1] > self._done) or end < run.end()
+                if placeholder := self._judge(start, end, before, cue, is_part):
+                    found = end, placeholder
+                    if placeholder != _UNCONFIRMED:
+                        break
+            if found:
+                misses = 0
+                yield self._with_prefix(start, found[0]), found[0], found[1].removesuffix("?")
+
+    def _with_prefix(self, start: int, end: int) -> int:
+        prefix = re.search(r"\(?\+ ?\(?$|\($", self._text[max(self._done, start - 4) : start])
+        if not prefix:
+            return start
+        encloses = prefix[0][0] == "(" and ")" not in self._text[start:end]
+        return start - len(prefix[0]) + encloses
+
+    def _judge(
+        self, start: int, end: int, before: str, nearest: tuple[str, int], is_part: bool
+    ) -> str | None:
+        """The placeholder for a stretch of digits, which `is_part` of a longer run or is all of it."""
+        text, cues = self._text, _cues()
+        number = text[start:end].translate(_TO_ASCII)
+        digits = re.sub(r"\D", "", number)
+        if not 7 <= len(digits) <= 24:
+            return None
+        after, (cue, distance) = text[end : end + _CONTEXT], nearest
+        named = distance <= 4 and cue not in ("number", "amount", "other")
+        is_plus = before.rstrip(" (").endswith("+") or (after[:1] == "+" and not is_part)
+        if not named and cues.unit.match(after) and not (is_plus and len(digits) > 10):
+            return None
+        has_code = number.startswith("00") and (
+            cue == "phone" or not (cue in _NAMED or self._in_address or is_part)
+        )
+        international = "+" + digits.removeprefix("00")
+        if (is_plus or has_code) and _is_phone(international, (None,), strictly=is_part or not is_plus):
+            return PHONE
+        if self._in_address and not named:
+            return None
+        # The tail of a code or of a decimal fraction, or a part of a web address.
+        if not named and re.search(r"(?:[A-Za-z#_=]|\d[,،]|[A-Za-z]\S*[/-]|[$€£] ?)$", before):
+            return None
+        if kind := _by_check_digits(number, digits, cue, is_part):
+            return kind
+        if _CALENDAR.fullmatch(number):
+            return None
+        return self._by_layout_and_cue(number, digits, cue, named, is_part)
+
+    def _by_layout_and_cue(
+        self, number: str, digits: str, cue: str, named: bool, is_part: bool
+    ) -> str | None:
+        is_amount = bool(_THOUSANDS.fullmatch(number))
+        is_long_enough = cue != "card" or len(digits) >= 13
+        if cue in _NAMED and is_long_enough and not is_part and (named or not is_amount):
+            return _NAMED[cue]
+        if (
+            len(digits) > 15
+            or cue == "other"
+            or (is_part and cue != "phone" and not _DIALLED.fullmatch(number))
+        ):
+            return None
+        if 9 <= len(digits) <= 11 and _DIALLED.fullmatch(number) and not is_amount:
+            return PHONE
+        if cue == "phone":
+            if _is_phone(digits, self._regions, strictly=True):
+                return PHONE
+            return _UNCONFIRMED if not is_part and (named or not is_amount) and len(digits) <= 13 else None
+        if cue == "number" or (cue != "amount" and _WHOLE_NUMBER.fullmatch(number) and digits[-3:] != "000"):
+            return PHONE if len(digits) > 7 and _is_phone(digits, self._regions, strictly=True) else None
+        return None
+
+    def _nearest_cue(self, before: str, start: int) -> tuple[str, int]:
+        """The kind of the last telling word before a number, and how many characters lie between them."""
+        if self._last == PHONE and start - self._done < 12 and _LIST_GOES_ON.fullmatch(before):
+            return "phone", 5
+        gaps = {
+            name: found[1]
+            for name, pattern in zip(_Cues._fields[:-1], _cues(), strict=False)
+            if (found := pattern.match(before)) and not re.search(r"[^\W\d]{4}[.!?؟]\s+\w|\n.*\w", found[1])
+        }
+        # `account number` tells more than `number`, and `number` only where it stands right before.
+        weak = gaps.pop("number", None)
+        gaps = {name: gap for name, gap in gaps.items() if name not in ("amount", "other") or len(gap) < 14}
+        if gaps:
+            name = min(gaps, key=lambda name: len(gaps[name]))
+            is_chain = weak is not None and len(gaps[name]) - len(weak) < 10
+            return name, min(len(gaps[name]), len(weak or "") if is_chain else _CONTEXT)
+        return ("number", len(weak)) if weak is not None and len(weak) < 12 else ("", _CONTEXT)
+
+
+def _by_check_digits(number: str, digits: str, cue: str, is_part: bool) -> str | None:
+    """The kinds whose layout or check digits tell them without a cue."""
+    from stdnum import luhn
+    from stdnum.cz import bankaccount, rc
+
+    if cue == "other":
+        return None
+    if _IDENTITY.fullmatch(number):
+        return IDENTITY
+    if card := _CARD.fullmatch(number):
+        is_grouped = card[1] and len(digits) == 16 and not is_part
+        if (luhn.is_valid(digits) or is_grouped) and not _CALENDAR.fullmatch(number):
+            return CARD
+    birth, account = _CZECH_BIRTH_NUMBER.fullmatch(number), _CZECH_ACCOUNT.fullmatch(number)
+    if birth and cue not in ("account", "phone"):
+        has_slash = "/" in number
+        if (has_slash and cue == "identity") or (rc.is_valid(digits) and (has_slash or len(digits) == 10)):
+            return None if is_part and not has_slash else IDENTITY
+    if account and cue != "phone":
+        # A bank's code can look like the year of a file number: 2010 is Fio's.
+        is_year = re.fullmatch(_YEAR, account[1])
+        if cue == "account" or (len(digits) >= 10 and not is_year):
+            return IDENTITY if birth and cue != "account" and account[1][0] != "0" else ACCOUNT
+        if len(digits) >= 13 and (cue == "number" or bankaccount.is_valid(number.replace(" ", ""))):
+            return ACCOUNT
+    # Saudi identity and residence numbers.
+    if re.fullmatch(r"[12]\d{9}", number) and cue != "phone" and not is_part and luhn.is_valid(digits):
+        return IDENTITY
+    return None
+
+
+def _iban_length(candidate: str) -> int:
+    """The candidate may run on into what follows. One with a wrong check digit still tells an account."""
+    from stdnum import iban
+
+    ends = [sign.end() for sign in re.finditer(r"\w", candidate)][14:]
+    for end in ends:
+        if iban.is_valid(candidate[:end], check_country=False):
+            return end
+    mistyped = re.match(r"[A-Z]{2}\d\d ?(?:[A-Z]{4} ?)?\d(?: ?\d){11,25}", candidate)
+    return mistyped.end() if mistyped else 0
+
+
+def _is_phone(number: str, regions: tuple[str | None, ...], *, strictly: bool) -> bool:
+    """Strictly, the number must be in a range that is in use; otherwise its length will do."""
+    import phonenumbers
+
+    test = phonenumbers.is_valid_number if strictly else phonenumbers.is_possible_number
+    for region in regions:
+        try:
+            if test(phonenumbers.parse(number, region)):
+                return True
+        except phonenumbers.NumberParseException:
+            continue
+    return False
