@@ -125,11 +125,16 @@ def _create_keyword_tables() -> None:
     )
     op.create_table(
         "keyword_counts",
+        sa.Column("key", ID, autoincrement=False, nullable=False),
         *_texts("source", "language", "topic"),
         *_integers("articles", "sections"),
         *_texts("status"),
-        sa.PrimaryKeyConstraint("source", "language", "topic", name="pk_keyword_counts"),
-        sqlite_with_rowid=False,
+        sa.PrimaryKeyConstraint("key", name="pk_keyword_counts"),
+    )
+    op.create_index(
+        "ix_keyword_counts_source_language_status_sections_articles",
+        "keyword_counts",
+        ["source", "language", "status", "sections", "articles"],
     )
     op.create_table(
         "keyword_totals",

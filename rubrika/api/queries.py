@@ -10,11 +10,12 @@ from typing import TypedDict, Unpack
 from rubrika.api.rows import Rows, Table
 from rubrika.errors import UsageError
 from rubrika.storage.articles import statistics
-from rubrika.storage.articles.listing import StoredArticle, read_articles, select_ids
+from rubrika.storage.articles.listing import StoredArticle, count_selected, read_articles, select_ids
 from rubrika.storage.articles.selection import Selection
 from rubrika.storage.articles.statistics import MonthCount, OriginCount, SourceCount, TopicCount, TopicMonth
 from rubrika.storage.database import Location, open_store
 from rubrika.storage.readonly import Result, run_query
+from rubrika.storage.search import ranking
 from rubrika.storage.search.ranking import Hit, find
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "Stats",
     "StoredArticle",
     "articles",
+    "count_matches",
     "search",
     "sql",
     "stats",
@@ -71,6 +73,17 @@ def search(
     selection = Selection(**filters)
     with open_store(db) as store, store.read() as connection:
         return Rows(find(connection, query, selection, limit, offset), Hit)
+
+
+def count_matches(
+    query: str = "", *, most: int | None = None, db: Location = None, **filters: Unpack[Filters]
+) -> int:
+    """How many articles `search` finds or, for an empty query, `articles`. Counting stops at `most`."""
+    selection = Selection(**filters)
+    with open_store(db) as store, store.read() as connection:
+        if query.strip():
+            return ranking.count_matches(connection, query, selection, most)
+        return count_selected(connection, selection, most)
 
 
 def articles(

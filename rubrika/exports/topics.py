@@ -11,7 +11,6 @@ from rubrika.exports.options import Options
 from rubrika.storage.articles.labelled import Labelled
 from rubrika.storage.topics.keywords import RARE, UBIQUITOUS
 from rubrika.storage.topics.label_filter import LabelFilter, origin_kind
-from rubrika.storage.topics.labels import count_unlabelled
 from rubrika.storage.topics.model_store import StoredModel, find_model, list_models
 from rubrika.storage.topics.names import label_names, topic_names
 from rubrika.storage.topics.rules import Rules
@@ -70,17 +69,6 @@ class Topics:
             if reason and dropped is not None:
                 dropped[reason] += 1
         return Placement(origin, scores)
-
-    def labelling_advice(self) -> list[str]:
-        """For each model that has articles still to label, the command that makes it do so."""
-        waiting = Counter[str]()
-        for shelf, model in self.models.items():
-            waiting[model.name] += count_unlabelled(self._connection, model.name, *shelf)
-        return [
-            f"{name} has yet to label {count:,} articles: run `rubrika label"
-            + (f" --model {name}`." if self._named and self._named.name == name else "`.")
-            for name, count in (+waiting).items()
-        ]
 
     def _model_of(self, shelf: Shelf) -> str | None:
         """A named model serves every source in its language; other languages keep their own."""

@@ -69,16 +69,18 @@ def select_ids(
     return found[offset:end]
 
 
-def count_selected(connection: Connection, selection: Selection) -> int:
+def count_selected(connection: Connection, selection: Selection, most: int | None = None) -> int:
+    """Counting stops at `most`."""
     labels, row = LabelFilter(connection, selection), assigned_topics.c
     conditions = selection.article_conditions()
     if selection.topics:
-        query = select(func.count(row.article_id.distinct())).where(labels.counts(by_topic=True))
+        found = select(row.article_id).where(labels.counts(by_topic=True)).distinct()
         if conditions:
-            query = query.join_from(assigned_topics, articles, articles.c.id == row.article_id + 0)
+            found = found.join_from(assigned_topics, articles, articles.c.id == row.article_id + 0)
     else:
-        query = select(func.count()).select_from(articles).where(*labels.conditions(articles.c.id))
-    return connection.execute(query.where(*conditions)).scalar_one()
+        found = select(articles.c.id).where(*labels.conditions(articles.c.id))
+    counted = select(func.count()).select_from(found.where(*conditions).limit(most).subquery())
+    return connection.execute(counted).scalar_one()
 
 
 def read_articles(

@@ -46,14 +46,17 @@ label_choices = Table(
 keyword_counts = Table(
     "keyword_counts",
     metadata,
-    Column("source", Text, primary_key=True),
-    Column("language", Text, primary_key=True),
-    Column("topic", Text, primary_key=True),
+    # A hash of the next three columns, so that one query finds the labels of many sources.
+    Column("key", Id, primary_key=True, autoincrement=False),
+    Column("source", Text, nullable=False),
+    Column("language", Text, nullable=False),
+    Column("topic", Text, nullable=False),
     Column("articles", Integer, nullable=False),
     # Those of them whose section it is.
     Column("sections", Integer, nullable=False),
     Column("status", Text, nullable=False),
-    sqlite_with_rowid=False,
+    # Finds the few labels whose status may have to change without reading the many rare ones.
+    Index(None, "source", "language", "status", "sections", "articles"),
 )
 
 keyword_totals = Table(

@@ -1,5 +1,6 @@
 """Keeping the stored topics in step with the rule, in the transaction that changes what they depend on."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -61,14 +62,17 @@ def topics_state(connection: Connection) -> list[list[str]]:
     return [sorted(" ".join(map(str, row)) for row in connection.execute(query)) for query in queries]
 
 
-def store_topics(connection: Connection, batch: Sequence[GivenLabels], *, new: bool = False) -> None:
+def store_topics(
+    connection: Connection, batch: Sequence[GivenLabels], rules: Rules | None = None, *, new: bool = False
+) -> None:
     """Apply the rule to articles, in every scheme. `new` ones have no stored topics to replace."""
     if not new:
         ids = [article.id for article in batch]
         connection.execute(
             delete(assigned_topics).where(among(connection, assigned_topics.c.article_id, ids))
         )
-    rules = Rules(connection, _label_names(batch))
+    rules = rules or Rules(connection)
+    rules.prepare_for(_label_names(batch))
     schemes = {language: [OWN, *rules.models.schemes(language)] for language in {a.language for a in batch}}
     rows = [
         (article.id, scheme, *assigned)
@@ -83,10 +87,10 @@ def store_topics(connection: Connection, batch: Sequence[GivenLabels], *, new: b
     insert_rows(connection, assigned_topics, _COLUMNS, rows)
 
 
-def _label_names(batch: Iterable[GivenLabels]) -> set[str]:
-    names: set[str] = set()
+def _label_names(batch: Iterable[GivenLabels]) -> dict[Shelf, set[str]]:
+    names: dict[Shelf, set[str]] = defaultdict(set)
     for article in batch:
-        names.update(article.keywords, *article.labels.values())
+        names[article.shelf].update(article.keywords, *article.labels.values())
     return names
 
 
@@ -97,7 +101,8 @@ def store_model_topics(
 
     Where it is the model in force and its labels are topics as they stand, the database copies them.
     """
-    rules = Rules(connection, names := set().union(*labels.values()))
+    rules, names = Rules(connection), set[str]().union(*labels.values())
+    rules.prepare_for({shelf: names})
     chains = {
         scheme: rules.labellers(shelf, scheme) for scheme in (OWN, *rules.models.schemes(shelf.language))
     }
@@ -145,14 +150,10 @@ def update_corrected_copies(connection: Connection, batch: Sequence[GivenLabels]
             store_topics(connection, copies)
 
 
-def review_keywords(connection: Connection, source: str) -> None:
-    """Decide again which of a source's keywords are topics. Storing one article alone never does."""
-    waiting = select(keyword_totals.c.language).where(
-        keyword_totals.c.source == source, ~keyword_totals.c.reviewed
-    )
-    for language in connection.scalars(waiting).all():
-        shelf = Shelf(source, language or None)
-        update_keywords(connection, shelf, keywords.review(connection, shelf))
+def review_keywords(connection: Connection, *sources: str) -> None:
+    """Decide again which of the sources' keywords are topics. Storing one article alone never does."""
+    for shelf, names in keywords.review(connection, sources).items() if sources else ():
+        update_keywords(connection, shelf, names)
 
 
 def update_keywords(connection: Connection, shelf: Shelf, names: Collection[str]) -> None:
@@ -221,4 +222,4 @@ def rebuild_topics(connection: Connection) -> None:
     for shelf in find_shelves(connection) if source_names(connection) else ():
         keywords.recount(connection, shelf, rules.use(shelf))
     for batch in given_in_batches(connection, sorted(connection.scalars(select(articles.c.id)))):
-        store_topics(connection, batch, new=True)
+        store_topics(connection, batch, rules, new=True)

@@ -38,10 +38,11 @@ def write_editor_topics(connection: Connection, stored: Mapping[int, Article]) -
         if article.section and article.section not in article.keywords:
             rows.append((article.id, article.section, EDITOR, 1.0, len(article.keywords) + 1, True))
     insert_rows(connection, article_topics, _COLUMNS, rows)
-    for shelf, size in _count(connection, batch, 1).items():
-        if size > 1:
-            review_keywords(connection, shelf.source)
-    store_topics(connection, batch)
+    rules = Rules(connection)
+    review_keywords(
+        connection, *(shelf.source for shelf, size in _count(connection, rules, batch, 1).items() if size > 1)
+    )
+    store_topics(connection, batch, rules)
     update_corrected_copies(connection, batch)
 
 
@@ -77,7 +78,7 @@ def _forget(connection: Connection, ids: Collection[int]) -> tuple[set[Shelf], s
     shelves: set[Shelf] = set()
     corrected: set[int] = set()
     for batch in given_in_batches(connection, sorted(ids)):
-        shelves.update(_count(connection, batch, -1))
+        shelves.update(_count(connection, Rules(connection), batch, -1))
         corrected.update(article.group_id for article in batch if article.corrections)
     theirs = among(connection, article_topics.c.article_id, ids)
     connection.execute(delete(article_topics).where(theirs, of_origin(EDITOR)))
@@ -90,12 +91,11 @@ def _add_sources(connection: Connection, names: set[str]) -> None:
         connection.execute(insert(sources).values(name=name))
 
 
-def _count(connection: Connection, batch: Iterable[GivenLabels], sign: int) -> dict[Shelf, int]:
+def _count(connection: Connection, rules: Rules, batch: Iterable[GivenLabels], sign: int) -> dict[Shelf, int]:
     """Add articles to the keyword counts, or take them out. Returns how many each shelf had."""
     by_shelf = defaultdict(list)
     for article in batch:
         by_shelf[article.shelf].append(article)
-    rules = Rules(connection)
-    for shelf, own in by_shelf.items():
-        keywords.change_counts(connection, shelf, keywords.Tally().add(rules.use(shelf), own), sign)
+    changes = {shelf: keywords.Tally().add(rules.use(shelf), own) for shelf, own in by_shelf.items()}
+    keywords.change_counts(connection, changes, sign)
     return {shelf: len(own) for shelf, own in by_shelf.items()}

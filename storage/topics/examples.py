@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import accumulate, groupby
 from sys import intern
 
 from sqlalchemy import ColumnElement, Connection, exists, select
@@ -15,11 +14,10 @@ from rubrika.storage.bulk import among
 from rubrika.storage.tables.articles import article_topics, articles
 from rubrika.storage.topics.given import OWN, group_corrections, group_members, of_origin
 from rubrika.storage.topics.keywords import KEYWORDS, SECTIONS, map_keywords, read_choice
-from rubrika.storage.topics.shelves import Shelf, count_articles, headed_text
+from rubrika.storage.topics.shelves import Shelf, count_articles, read_texts
 
 MAX_ARTICLES = 200_000
 _WORDS_AN_ARTICLE = 500
-_WORDS_AT_ONCE = 200_000
 _FEWEST_OF_A_TOPIC = 10
 
 
@@ -49,14 +47,8 @@ def read_examples(
     return examples, len(labelled)
 
 
-def read_texts(connection: Connection, examples: Sequence[Example]) -> Iterator[bytes | str]:
-    """A few at a time, so that they are never all in memory and their words are counted meanwhile."""
-    query = select(articles.c.id, headed_text(connection))
-    words_so_far = accumulate(example.words for example in examples)
-    for _, batch in groupby(zip(words_so_far, examples, strict=True), lambda pair: pair[0] // _WORDS_AT_ONCE):
-        ids = [example.id for _, example in batch]
-        texts = dict(connection.execute(query.where(among(connection, articles.c.id, ids))).all())
-        yield from map(texts.__getitem__, ids)
+def example_texts(connection: Connection, examples: Sequence[Example]) -> Iterator[bytes | str]:
+    return read_texts(connection, (example.id for example in examples))
 
 
 def mapped(examples: Sequence[Example], topic_map: Mapping[str, str]) -> list[Example]:

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from math import isqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, insert, or_, select, update
+from sqlalchemy import CompoundSelect, Connection, Text, bindparam, cast, delete, select, union, update
+from xxhash import xxh3_64_intdigest
 
 from rubrika.storage.bulk import among, insert_rows
 from rubrika.storage.tables.models import models
@@ -44,7 +45,16 @@ def map_keywords(keywords: Iterable[str], topic_map: Mapping[str, str]) -> list[
 
 
 def read_choice(connection: Connection, source: str) -> str:
-    return connection.scalar(select(label_choices.c.choice).where(label_choices.c.source == source)) or BOTH
+    return read_choices(connection).get(source, BOTH)
+
+
+def read_choices(connection: Connection) -> dict[str, str]:
+    """Of the sources that do not use both kinds."""
+    return dict(connection.execute(select(*label_choices.c["source", "choice"])).all())
+
+
+def models_with_maps(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(models.c.name).where(cast(models.c.topic_map, Text) != "{}")))
 
 
 def read_topic_map(connection: Connection, model: str | None) -> dict[str, str]:
@@ -104,74 +114,79 @@ def count_shelf(connection: Connection, shelf: Shelf, use: LabelUse) -> Tally:
     return tally
 
 
-def read_statuses(
-    connection: Connection, shelf: Shelf, topics: Collection[str] | None = None, fewest: int | None = None
-) -> dict[str, str]:
-    """Of all the shelf's candidate topics, or of some. `fewest` overrides the number that makes one rare."""
+def read_statuses(connection: Connection, shelf: Shelf, fewest: int | None = None) -> dict[str, str]:
+    """Of all the shelf's candidate topics. `fewest` overrides the count below which one is rare."""
     query = select(*keyword_counts.c["topic", "articles", "sections", "status"])
-    query = query.where(shelf.rows_of(keyword_counts))
-    if topics is not None:
-        query = query.where(among(connection, keyword_counts.c.topic, topics))
-    rows = connection.execute(query).all()
+    rows = connection.execute(query.where(shelf.rows_of(keyword_counts))).all()
     if fewest is None:
         return {topic: status for topic, _, _, status in rows}
-    totals, _ = _read_totals(connection, shelf)
+    totals, _ = _read_totals(connection, [shelf.source]).get(shelf, (Totals(), True))
     return {topic: totals.status(n, sections, old, fewest) for topic, n, sections, old in rows if n}
 
 
-def change_counts(connection: Connection, shelf: Shelf, change: Tally, sign: int = 1) -> None:
-    """Add or subtract. A new keyword gets a status; the others keep theirs until `review`."""
-    if not change.articles:
-        return
-    old, _ = _read_totals(connection, shelf)
-    totals = Totals(old.tagged + sign * change.tagged, old.several + sign * change.several)
-    connection.execute(delete(keyword_totals).where(shelf.rows_of(keyword_totals)))
-    connection.execute(insert(keyword_totals).values(**shelf.key, **totals._asdict(), reviewed=False))
-    changed = delete(keyword_counts).where(
-        shelf.rows_of(keyword_counts), among(connection, keyword_counts.c.topic, change.articles)
-    )
-    columns = keyword_counts.c["topic", "articles", "sections", "status"]
-    known = {topic: rest for topic, *rest in connection.execute(select(*columns).where(changed.whereclause))}  # type: ignore[arg-type]
-    connection.execute(changed)
-    rows = []
-    for topic, count in change.articles.items():
-        articles, sections, status = known.get(topic, (0, 0, None))
-        articles, sections = articles + sign * count, sections + sign * change.sections[topic]
-        rows.append(
-            (*shelf.key.values(), topic, articles, sections, status or totals.status(articles, sections))
+def counted_shelves(connection: Connection) -> list[Shelf]:
+    """Those that have a publisher's labels."""
+    rows = connection.execute(select(*keyword_totals.c["source", "language"]))
+    return [Shelf(source, language or None) for source, language in rows]
+
+
+def look_up_statuses(
+    connection: Connection, wanted: Mapping[Shelf, Iterable[str]]
+) -> dict[Shelf, dict[str, str]]:
+    """Of some candidate topics on each shelf."""
+    found: dict[Shelf, dict[str, str]] = {shelf: {} for shelf in wanted}
+    if keys := _keys(wanted):
+        query = select(*keyword_counts.c["key", "status"]).where(
+            among(connection, keyword_counts.c.key, keys)
         )
+        for key, status in connection.execute(query).all():
+            shelf, topic = keys[key]
+            found[shelf][topic] = status
+    return found
+
+
+def change_counts(connection: Connection, changes: Mapping[Shelf, Tally], sign: int = 1) -> None:
+    """Add or subtract. A new keyword gets a status; the others keep theirs until `review`."""
+    if not (keys := _keys({shelf: change.articles for shelf, change in changes.items()})):
+        return
+    totals = _change_totals(connection, changes, sign)
+    changed = among(connection, keyword_counts.c.key, keys)
+    stored = select(*keyword_counts.c["key", "articles", "sections", "status"]).where(changed)
+    known = {key: rest for key, *rest in connection.execute(stored).all()}
+    rows = []
+    for key, (shelf, topic) in keys.items():
+        articles, sections, status = known.get(key, (0, 0, None))
+        articles += sign * changes[shelf].articles[topic]
+        sections += sign * changes[shelf].sections[topic]
+        status = status or totals[shelf].status(articles, sections)
+        rows.append((key, shelf.source, shelf.language or "", topic, articles, sections, status))
+    connection.execute(delete(keyword_counts).where(changed))
     insert_rows(connection, keyword_counts, keyword_counts.c.keys(), rows)
 
 
 def recount(connection: Connection, shelf: Shelf, use: LabelUse) -> None:
     for table in (keyword_counts, keyword_totals):
         connection.execute(delete(table).where(shelf.rows_of(table)))
-    change_counts(connection, shelf, count_shelf(connection, shelf, use))
-    _mark_reviewed(connection, shelf)
+    change_counts(connection, {shelf: count_shelf(connection, shelf, use)})
+    connection.execute(update(keyword_totals).where(shelf.rows_of(keyword_totals)).values(reviewed=True))
 
 
-def review(connection: Connection, shelf: Shelf) -> list[str]:
-    """Bring the statuses in line with the counts. Returns the keywords that became or ceased to be topics."""
-    totals, reviewed = _read_totals(connection, shelf)
-    if reviewed:
-        return []
-    topic, articles, sections, status = keyword_counts.c["topic", "articles", "sections", "status"]
-    may_change = or_(
-        (status == RARE) & ((articles >= totals.fewest) | (sections > 0)),
-        (status == TOPIC) & ((articles < totals.fewest) | (articles > totals.tagged // 2)),
-        status == UBIQUITOUS,
-    )
-    own = shelf.rows_of(keyword_counts)
-    changed: dict[str, list[str]] = {}
-    for row in connection.execute(select(topic, articles, sections, status).where(own, may_change)).all():
-        if (new := totals.status(*row[1:])) != row.status:
-            changed.setdefault(new, []).append(row.topic)
-    for new, names in changed.items():
-        connection.execute(
-            update(keyword_counts).where(own, among(connection, topic, names)).values(status=new)
-        )
-    _mark_reviewed(connection, shelf)
-    return [name for names in changed.values() for name in names]
+def review(connection: Connection, sources: Collection[str]) -> dict[Shelf, list[str]]:
+    """Bring the statuses in line with the counts. Returns the keywords whose status has changed."""
+    changed: dict[Shelf, list[str]] = {}
+    for shelf, (totals, reviewed) in _read_totals(connection, sources).items():
+        limits = {**shelf.key, "fewest": totals.fewest, "half": totals.tagged // 2}
+        moved: dict[str, list[int]] = {}
+        for key, topic, *counts in [] if reviewed else connection.execute(_NEAR_A_LIMIT, limits).all():
+            if (status := totals.status(*counts)) != counts[-1]:
+                moved.setdefault(status, []).append(key)
+                changed.setdefault(shelf, []).append(topic)
+        for status, keys in moved.items():
+            theirs = among(connection, keyword_counts.c.key, keys)
+            connection.execute(update(keyword_counts).where(theirs).values(status=status))
+    theirs = among(connection, keyword_totals.c.source, sources)
+    connection.execute(update(keyword_totals).where(theirs).values(reviewed=True))
+    return changed
 
 
 def drop_unused(connection: Connection, shelf: Shelf) -> list[str]:
@@ -182,11 +197,50 @@ def drop_unused(connection: Connection, shelf: Shelf) -> list[str]:
     return names
 
 
-def _read_totals(connection: Connection, shelf: Shelf) -> tuple[Totals, bool]:
-    query = select(*keyword_totals.c["tagged", "several", "reviewed"]).where(shelf.rows_of(keyword_totals))
-    row = connection.execute(query).first()
-    return (Totals(row.tagged, row.several), row.reviewed) if row else (Totals(), True)
+def _keys(topics: Mapping[Shelf, Iterable[str]]) -> dict[int, tuple[Shelf, str]]:
+    return {
+        xxh3_64_intdigest(f"{shelf.source}\0{shelf.language or ''}\0{topic}".encode()) >> 1: (shelf, topic)
+        for shelf, own in topics.items()
+        for topic in own
+    }
 
 
-def _mark_reviewed(connection: Connection, shelf: Shelf) -> None:
-    connection.execute(update(keyword_totals).where(shelf.rows_of(keyword_totals)).values(reviewed=True))
+def _read_totals(connection: Connection, sources: Collection[str]) -> dict[Shelf, tuple[Totals, bool]]:
+    """Each with whether it is reviewed."""
+    rows = connection.execute(
+        select(keyword_totals).where(among(connection, keyword_totals.c.source, sources))
+    )
+    return {Shelf(row[0], row[1] or None): (Totals(row[2], row[3]), row[4]) for row in rows}
+
+
+def _change_totals(connection: Connection, changes: Mapping[Shelf, Tally], sign: int) -> dict[Shelf, Totals]:
+    sources = {shelf.source for shelf in changes}
+    stored = _read_totals(connection, sources)
+    for shelf, change in changes.items():
+        if change.articles:
+            old, _ = stored.get(shelf, (Totals(), True))
+            stored[shelf] = (
+                Totals(old.tagged + sign * change.tagged, old.several + sign * change.several),
+                False,
+            )
+    connection.execute(delete(keyword_totals).where(among(connection, keyword_totals.c.source, sources)))
+    rows = [(*shelf.key.values(), *totals, reviewed) for shelf, (totals, reviewed) in stored.items()]
+    insert_rows(connection, keyword_totals, keyword_totals.c.keys(), rows)
+    return {shelf: totals for shelf, (totals, _) in stored.items()}
+
+
+def _near_a_limit() -> CompoundSelect[Any]:
+    """A shelf's labels whose status may be out of date. Each part is a range in the index."""
+    count, fewest = keyword_counts.c, bindparam("fewest")
+    own = select(*count["key", "topic", "articles", "sections", "status"])
+    own = own.where(count.source == bindparam("source"), count.language == bindparam("language"))
+    return union(
+        own.where(count.status == RARE, count.sections > 0),
+        own.where(count.status == RARE, count.sections == 0, count.articles >= fewest),
+        own.where(count.status == TOPIC, count.sections == 0, count.articles < fewest),
+        own.where(count.status == TOPIC, count.sections == 0, count.articles > bindparam("half")),
+        own.where(count.status == UBIQUITOUS),
+    )
+
+
+_NEAR_A_LIMIT = _near_a_limit()

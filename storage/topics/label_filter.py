@@ -7,12 +7,11 @@ from sqlalchemy import ColumnElement, Connection, and_, false, or_, select
 from rubrika.storage.articles.record import EDITOR, MODEL, ORIGINS, USER
 from rubrika.storage.articles.selection import Selection
 from rubrika.storage.tables.articles import articles
-from rubrika.storage.tables.topics import assigned_topics, keyword_counts
+from rubrika.storage.tables.topics import assigned_topics
 from rubrika.storage.topics.current import EVERY_FLAG
-from rubrika.storage.topics.keywords import TOPIC
+from rubrika.storage.topics.keywords import TOPIC, counted_shelves, look_up_statuses
 from rubrika.storage.topics.model_choice import find_scheme
 from rubrika.storage.topics.rules import BELOW_EDITOR, BELOW_USER, NO_TOPIC, Assigned
-from rubrika.storage.topics.shelves import source_names
 
 
 def origin_kind(origin: str) -> str:
@@ -78,18 +77,21 @@ class LabelFilter:
 
     def _named_keywords(self) -> list[str]:
         """A rare or ubiquitous keyword is found when asked for by name, unless a topic has that name."""
-        selection, count, row = self.selection, keyword_counts.c, assigned_topics.c
+        selection, row = self.selection, assigned_topics.c
         if not selection.topics:
             return []
-        sources = selection.sources or source_names(self.connection)
-        query = select(count.topic).where(count.topic.in_(selection.topics), count.status != TOPIC)
+        tagged = (
+            shelf
+            for shelf in counted_shelves(self.connection)
+            if shelf.source in (selection.sources or [shelf.source])
+        )
+        statuses = look_up_statuses(self.connection, dict.fromkeys(tagged, selection.topics)).values()
+        names = {name for own in statuses for name, status in own.items() if status != TOPIC}
         shelves = Selection(sources=selection.sources, languages=selection.languages).article_conditions()
         selected = select(articles.c.id).where(articles.c.id == row.article_id, *shelves).scalar_subquery()
         current = select(row.article_id).where(
             row.scheme == self.scheme, row.hidden == 0, selected.is_not(None)
         )
         return [
-            name
-            for name in set(self.connection.scalars(query.where(count.source.in_(sources))))
-            if not self.connection.scalar(current.where(row.topic == name).limit(1))
+            name for name in names if not self.connection.scalar(current.where(row.topic == name).limit(1))
         ]

@@ -1,6 +1,6 @@
 """What a model has still to label, and storing its labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 from sqlalchemy import Connection, delete, insert, select
@@ -20,8 +20,6 @@ from rubrika.storage.topics.shelves import list_shelves as list_shelves
 
 Scored: TypeAlias = Sequence[tuple[str, float]]
 
-_TEXTS_AT_ONCE = 300
-
 
 class Batch(NamedTuple):
     ids: Sequence[int]
@@ -36,15 +34,6 @@ def labelled_through(connection: Connection, model: str, source: str) -> int:
 
 def count_unlabelled(connection: Connection, model: str, source: str, language: str | None) -> int:
     return count_newer(connection, Shelf(source, language), labelled_through(connection, model, source))
-
-
-def read_texts(connection: Connection, ids: Sequence[int]) -> Iterator[bytes | str]:
-    """In the order of `ids`, and a few at a time."""
-    query = select(articles.c.id, headed_text(connection))
-    for start in range(0, len(ids), _TEXTS_AT_ONCE):
-        batch = ids[start : start + _TEXTS_AT_ONCE]
-        texts = dict(connection.execute(query.where(among(connection, articles.c.id, batch))).all())
-        yield from map(texts.__getitem__, batch)
 
 
 def read_batch(connection: Connection, shelf: Shelf, after: int, limit: int) -> Batch | None:

@@ -10,7 +10,8 @@ A scheme's topics come from 1 and 3 alone. Labels that do not count are kept, wi
 `--origin` can leave out what outranks them and `--topic` can name a rare keyword.
 """
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -18,10 +19,14 @@ from sqlalchemy import Connection
 from rubrika.storage.articles.record import EDITOR, USER
 from rubrika.storage.topics.given import OWN, GivenLabels
 from rubrika.storage.topics.keywords import (
+    BOTH,
     TOPIC,
     LabelUse,
     count_shelf,
-    read_choice,
+    look_up_statuses,
+    map_keywords,
+    models_with_maps,
+    read_choices,
     read_statuses,
     read_topic_map,
 )
@@ -55,20 +60,27 @@ class Rules:
     def __init__(
         self,
         connection: Connection,
-        names: Collection[str] | None = None,
         *,
         model: tuple[str, Shelf] | None = None,
         min_articles: int | None = None,
     ) -> None:
-        """With `names` it reads only what is needed for articles that have no other labels than those.
-
-        `model`, a name and the shelf it was trained on, and `min_articles` override the store's settings.
-        """
+        """`model`, a name and the shelf it was trained on, and `min_articles` override the store's own."""
         self._connection, self._model, self._min_articles = connection, model, min_articles
         self.models = ModelChoice(connection)
-        self._names = names
+        self._choices = read_choices(connection)
+        self._with_maps = models_with_maps(connection)
+        self._uses: dict[Shelf, LabelUse] = {}
         self._vocabularies: dict[Shelf, Vocabulary] = {}
         self._labellers: dict[tuple[Shelf, str], list[Labeller]] = {}
+
+    def prepare_for(self, labels: Mapping[Shelf, Collection[str]]) -> None:
+        """Prepare for articles with just these labels, so as not to read all of their shelves' keywords."""
+        wanted: dict[Shelf, set[str]] = defaultdict(set)
+        for shelf, names in labels.items():
+            for each in {shelf, *filter(None, (own.trained_on for own in self.labellers(shelf, OWN)))}:
+                wanted[each].update(names, map_keywords(names, self.use(each).topic_map))
+        for shelf, statuses in look_up_statuses(self._connection, wanted).items():
+            self._vocabularies[shelf] = Vocabulary(self.use(shelf), statuses)
 
     def assign(self, article: GivenLabels, scheme: str = OWN) -> list[Assigned]:
         """In order of precedence, then of rank."""
@@ -97,8 +109,11 @@ class Rules:
         return {name for name in names if name in self._models_topics(labeller, {name: 1.0})[0]}
 
     def use(self, shelf: Shelf) -> LabelUse:
-        choice = read_choice(self._connection, shelf.source)
-        return LabelUse(choice, read_topic_map(self._connection, self.models.own(shelf)))
+        if shelf not in self._uses:
+            model = self.models.own(shelf)
+            topic_map = read_topic_map(self._connection, model) if model in self._with_maps else {}
+            self._uses[shelf] = LabelUse(self._choices.get(shelf.source, BOTH), topic_map)
+        return self._uses[shelf]
 
     def vocabulary(self, shelf: Shelf) -> Vocabulary:
         if shelf not in self._vocabularies:
@@ -115,16 +130,14 @@ class Rules:
         return found
 
     def _read_vocabulary(self, shelf: Shelf) -> Vocabulary:
-        use, names = self.use(shelf), self._names
+        use = self.use(shelf)
         if self._model and self._model[1] == shelf:
             other = use._replace(topic_map=read_topic_map(self._connection, self._model[0]))
             if other != use:
                 return Vocabulary(
                     other, count_shelf(self._connection, shelf, other).statuses(self._min_articles)
                 )
-        if names is not None and use.topic_map:
-            names = {*names, *(use.topic_map.get(name, name) for name in names)}
-        return Vocabulary(use, read_statuses(self._connection, shelf, names, self._min_articles))
+        return Vocabulary(use, read_statuses(self._connection, shelf, self._min_articles))
 
     def _publishers_topics(
         self, shelf: Shelf, article: GivenLabels

@@ -1,16 +1,19 @@
 """Shelves: a source's articles in one language, the unit that models learn from and label."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, LargeBinary, Row, Table, cast, func, select
 
 from rubrika.errors import RubrikaError
 from rubrika.storage.articles.record import storable
+from rubrika.storage.bulk import among
 from rubrika.storage.tables.articles import articles, sources
 
 _LARGE = 50_000
 _RUNS = 25
+_TEXTS_AT_ONCE = 300
 
 
 class Shelf(NamedTuple):
@@ -104,6 +107,14 @@ def headed_text(connection: Connection) -> ColumnElement[Any]:
     """The title and the text as classifiers read them. SQLite hands over its UTF-8 without decoding it."""
     text = func.coalesce(articles.c.title + "\n", "") + articles.c.text
     return cast(text, LargeBinary) if connection.dialect.name == "sqlite" else text
+
+
+def read_texts(connection: Connection, ids: Iterable[int]) -> Iterator[bytes | str]:
+    """In the order of `ids`. They come a few at a time, so that they are never all in memory."""
+    query, waiting = select(articles.c.id, headed_text(connection)), iter(ids)
+    while batch := list(islice(waiting, _TEXTS_AT_ONCE)):
+        texts = dict(connection.execute(query.where(among(connection, articles.c.id, batch))).all())
+        yield from map(texts.__getitem__, batch)
 
 
 def find_article(connection: Connection, article_id: int) -> Row[str, str | None, str | None, str]:

@@ -10,6 +10,7 @@ import pytest
 from sqlalchemy import text
 
 import rubrika
+from rubrika.api.queries import count_matches
 from rubrika.storage.articles.ingest import ingest
 from rubrika.storage.articles.record import Article
 from rubrika.storage.database import open_store
@@ -98,6 +99,7 @@ class Archive:
         for topic in sorted(sizes)[:4]:
             own = {id_ for id_, topics in current.items() if topic in topics}
             assert {a.id for a in rubrika.articles(topics=topic, limit=None, db=self.db, **options)} == own
+            assert count_matches(topics=topic, db=self.db, **options) == len(own)
             hits = rubrika.search("včera", topics=topic, limit=1000, db=self.db, **options)
             assert {hit.id for hit in hits} == {a.id for a in stored if a.id in own and "včera" in a.text}
         return current

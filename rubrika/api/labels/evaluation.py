@@ -21,7 +21,7 @@ from rubrika.classify.methods import METHODS, method_named
 from rubrika.classify.model import TooFewLabels
 from rubrika.errors import RubrikaError, UsageError
 from rubrika.storage.database import Location, open_store
-from rubrika.storage.topics.examples import MAX_ARTICLES, mapped, read_examples, read_texts
+from rubrika.storage.topics.examples import MAX_ARTICLES, example_texts, mapped, read_examples
 from rubrika.storage.topics.keywords import BOTH, read_choice
 from rubrika.storage.topics.shelves import Shelf
 
@@ -160,7 +160,9 @@ def _evaluate(connection: Connection, shelf: Shelf, plans: list[Plan], file: Tes
     if file:
         left_out |= file.left_out
         left_out["training articles that are in the test file too"] = len(examples) - len(parts.training)
-    texts = list(map(file.texts.__getitem__, (e.id for e in test)) if file else read_texts(connection, test))
+    texts = list(
+        map(file.texts.__getitem__, (e.id for e in test)) if file else example_texts(connection, test)
+    )
     trained_on = Counter(topic for example in training for topic in example.topics)
     qualities = []
     for plan in plans:

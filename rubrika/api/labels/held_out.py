@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 from rubrika.api.labels.names import as_stored
 from rubrika.errors import RubrikaError
 from rubrika.storage.articles.record import Article, storable
-from rubrika.storage.topics.examples import Example, read_texts
+from rubrika.storage.topics.examples import Example, example_texts
 from rubrika.storage.topics.held_out_copies import stored_copies
 from rubrika.storage.topics.keywords import BOTH, SECTIONS
 
@@ -71,7 +71,7 @@ def unseen_in(file: TestFile, connection: Connection, examples: Sequence[Example
     seen = stored_copies(connection, file.articles)
     # The same words may be parted into title and text in another way.
     tested = set(map(_digest, file.texts))
-    stored = zip(examples, read_texts(connection, examples), strict=True)
+    stored = zip(examples, example_texts(connection, examples), strict=True)
     seen |= {example.group for example, text in stored if _digest(text) in tested}
     return [example for example in examples if example.group not in seen]
 

@@ -12,7 +12,7 @@ from rubrika.classify.keywords.variants import with_variants
 from rubrika.classify.methods import method_named
 from rubrika.classify.model import Model, train
 from rubrika.errors import UsageError
-from rubrika.storage.topics.examples import MAX_ARTICLES, Example, read_texts
+from rubrika.storage.topics.examples import MAX_ARTICLES, Example, example_texts
 from rubrika.storage.topics.keywords import BOTH
 from rubrika.storage.topics.model_choice import ModelChoice
 from rubrika.storage.topics.model_store import read_plan
@@ -56,7 +56,7 @@ class Plan:
         from rubrika.classify.keywords.clusters import MIN_ARTICLES, cluster_keywords
 
         return cluster_keywords(
-            read_texts(connection, edited),
+            example_texts(connection, edited),
             keywords,
             language=language,
             fixed=self.topic_map,
@@ -64,7 +64,7 @@ class Plan:
         )
 
     def fit(self, connection: Connection, examples: Sequence[Example], language: str | None) -> Model:
-        texts = read_texts(connection, examples)
+        texts = example_texts(connection, examples)
         return train(
             tqdm(texts, "Reading", len(examples), unit=" articles", disable=None, leave=False),
             [example.topics for example in examples],

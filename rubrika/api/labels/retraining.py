@@ -10,7 +10,7 @@ from rubrika.api.labels.trained import FEWEST_NEW, NEW_SHARE
 from rubrika.classify.metrics import count_topics, micro
 from rubrika.classify.model import TooFewLabels
 from rubrika.storage.articles.record import EDITOR, USER
-from rubrika.storage.topics.examples import Example, count_labelled, mapped, read_examples, read_texts
+from rubrika.storage.topics.examples import Example, count_labelled, example_texts, mapped, read_examples
 from rubrika.storage.topics.model_store import StoredModel
 from rubrika.storage.topics.shelves import Shelf
 
@@ -47,7 +47,7 @@ def contest(connection: Connection, incumbent: StoredModel, plan: Plan) -> Conte
     rest = [example for example in examples if example.lot(draw) % _HELD_OUT_ONE_IN]
     topic_map = plan.map_topics(connection, rest, language)
     held = mapped([example for example in examples if not example.lot(draw) % _HELD_OUT_ONE_IN], topic_map)
-    rest, texts = mapped(rest, topic_map), list(read_texts(connection, held))
+    rest, texts = mapped(rest, topic_map), list(example_texts(connection, held))
 
     def score(training: Sequence[Example]) -> float:
         try:

@@ -26,7 +26,6 @@ from rubrika.classify.schemes.scheme import BUILT_IN, Scheme, load_scheme
 from rubrika.errors import RubrikaError
 from rubrika.storage.articles.counters import last_revision
 from rubrika.storage.database import Location, Store, open_store
-from rubrika.storage.topics.labels import read_texts
 from rubrika.storage.topics.model_store import (
     LabelMeaning,
     StoredModel,
@@ -36,7 +35,7 @@ from rubrika.storage.topics.model_store import (
     save_model,
 )
 from rubrika.storage.topics.scheme_examples import last_correction, read_scheme_examples
-from rubrika.storage.topics.shelves import Shelf, count_newer, find_shelves, source_names
+from rubrika.storage.topics.shelves import Shelf, count_newer, find_shelves, read_texts, source_names
 
 log = logging.getLogger("rubrika.labels")
 
