@@ -1,10 +1,10 @@
 """What the spiders, the scheduler, the middlewares and the pipeline of one site's crawl share."""
 
 import asyncio
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from importlib.metadata import version
 from typing import Any, Self
@@ -16,11 +16,14 @@ from rubrika.crawler.fetch.pace import Pace
 from rubrika.crawler.fetch.robots import PRODUCT
 from rubrika.crawler.health import BARREN_IN_A_ROW, Health
 from rubrika.crawler.hosts import host_of
+from rubrika.crawler.items import PageItem
+from rubrika.crawler.queueing import MINOR_LISTINGS
 from rubrika.crawler.site import Site
 from rubrika.crawler.store_thread import StoreThread
 from rubrika.storage.queue.pages import Scope
 from rubrika.storage.queue.runs import Run
 
+STALE_LISTINGS_IN_A_ROW = 5
 _ARTICLES_REMEMBERED = 2000
 
 
@@ -62,6 +65,7 @@ class Crawl:
         self.stopped = False
         self.error: BaseException | None = None
         self._pace_of = pace_of
+        self._stale_listings: Counter[int] = Counter()
         self._interruptible: set[asyncio.Task[Any]] = set()
 
     def pace(self, url: str) -> Pace:
@@ -78,6 +82,17 @@ class Crawl:
         bounded = self.limit is not None or self.follows_links
         barren = bounded and self.health.barren_in_a_row >= BARREN_IN_A_ROW
         return self.stopped or barren or (self.limit is not None and self.run.stored >= self.limit)
+
+    def note_listing(self, item: PageItem) -> None:
+        """Leave out for this run a kind of listing, such as tags, whose pages name no new article."""
+        rank = item.page.rank
+        if item.page.role != "followed" or rank not in MINOR_LISTINGS.values():
+            return
+        # A link has an id only if the queue did not know it.
+        names_new = item.articles or any(link.id and not self.site.kind(link.url) for link in item.links)
+        self._stale_listings[rank] = 0 if names_new else self._stale_listings[rank] + 1
+        if self._stale_listings[rank] == STALE_LISTINGS_IN_A_ROW:
+            self.scope = replace(self.scope, spent_ranks=(*self.scope.spent_ranks, rank))
 
     def stop(self, error: BaseException | None = None) -> None:
         """End the run as failed or, without an error, as interrupted. What was fetched is still stored."""

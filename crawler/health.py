@@ -3,14 +3,14 @@
 from collections import Counter
 from datetime import UTC, datetime
 
-from rubrika.crawler.extract import LISTING
+from rubrika.crawler.extract import FURTHER_PAGE, NOT_ARTICLES
 from rubrika.crawler.extract.extraction import TDM_RESERVED
 from rubrika.crawler.items import OUTSIDE, PageItem
 from rubrika.crawler.profile import Profile
 from rubrika.storage.queue.pages import MAX_ATTEMPTS, RECENT
 
 NOT_HTML = "not HTML"
-NO_FAULT = frozenset({TDM_RESERVED, NOT_HTML})
+NO_FAULT = frozenset({TDM_RESERVED, NOT_HTML, FURTHER_PAGE})
 """Reasons for a rejection that say nothing of the site's health."""
 TAKEN_BACK = "stored, and then found to be a stub"
 ALARM = 3.0
@@ -87,7 +87,7 @@ class Health:
 
     def _suspect(self, item: PageItem) -> None:
         role = item.page.role
-        unsure = role in ("guessed", "captured") or (self._explores and item.reason == LISTING)
+        unsure = role in ("guessed", "captured") or (self._explores and item.reason in NOT_ARTICLES)
         if item.first_try or not unsure:
             self.suspicion += _WEAK if unsure else 1
             self.reasons[item.reason] += 1

@@ -5,6 +5,8 @@ from functools import lru_cache
 from ipaddress import IPv6Address, ip_address, ip_network
 from urllib.parse import urlsplit
 
+from yarl import URL
+
 _ORIGIN = re.compile(r"https?://[^/?#]*", re.I)
 _NAT64 = ip_network("64:ff9b::/96")
 
@@ -35,7 +37,13 @@ def _host_of(origin: str) -> str | None:
 
 
 def ascii_name(name: str) -> str:
-    return (name if name.isascii() else name.encode("idna").decode()).rstrip(".")
+    """By IDNA 2008, as in browsers. Python's own codec would turn `straße` into another name, `strasse`."""
+    return (name if name.isascii() else URL.build(host=name).raw_host or "").rstrip(".")
+
+
+def ascii_origin(url: str) -> str:
+    origin = origin_of(url)
+    return origin if origin.isascii() else str(URL(origin))
 
 
 def is_public(address: str) -> bool:

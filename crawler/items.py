@@ -8,12 +8,13 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from rubrika.crawler.extract.extraction import TDM_RESERVED
-from rubrika.crawler.fetch.errors import EXCLUDED, FORBIDDEN
+from rubrika.crawler.fetch.errors import EXCLUDED, FORBIDDEN, NOT_AN_ARTICLE
 from rubrika.storage.articles.record import Article
 from rubrika.storage.queue.bodies import StoredPage
 from rubrika.storage.queue.pages import Page, State
 from rubrika.storage.queue.runs import Outcome
 
+REMOVED = "removed by the user"
 OUTSIDE = "outside the dates"
 
 
@@ -55,7 +56,7 @@ class PageItem:
     def without_article(self, state: State, reason: str) -> Self:
         page = self.page
         self.outcome, self.reason = "failed" if state == "failed" else "rejected", reason
-        if reason in (FORBIDDEN, EXCLUDED):
+        if reason in (FORBIDDEN, EXCLUDED, NOT_AN_ARTICLE):
             self.outcome = "skipped"
         elif state == "gone" and page.role in ("guessed", "day"):
             self.outcome = "skipped"

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from rubrika.crawler.context import Component, Crawl
 from rubrika.crawler.health import FAILURES_IN_A_ROW, TAKEN_BACK
-from rubrika.crawler.items import PageItem
+from rubrika.crawler.items import REMOVED, PageItem
 from rubrika.crawler.queueing import merge_pages, set_link_depths
 from rubrika.crawler.store_thread import StoreFailed, StoreThread
 from rubrika.errors import RubrikaError
@@ -104,6 +104,8 @@ class BatchWriter:
             self._on_stored(changes[crawl].stored)
             for item in items:
                 crawl.health.note_result(item)
+                if crawl.follows_links:
+                    crawl.note_listing(item)
             crawl.health.note_taken_back(changes[crawl].rejected[TAKEN_BACK])
 
 
@@ -171,7 +173,7 @@ def _ingest(connection: Connection, taken: dict[Crawl, _Waiting], changes: dict[
                 change.count("rejected", reasons[id(article.given)], item.page.url)
             case "blocked":
                 item.body = None
-                change.count("skipped", "removed by the user")
+                change.count("skipped", REMOVED)
             case _:
                 change.count("skipped", "already stored")
     for crawl in taken:

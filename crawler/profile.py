@@ -5,7 +5,7 @@ import re
 from datetime import date
 from pathlib import Path
 from string import Formatter
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import urljoin, urlsplit
 
 import turbohtml
@@ -17,12 +17,18 @@ from rubrika.crawler.hosts import host_of
 from rubrika.crawler.page_rules import PageRules
 from rubrika.errors import UsageError
 from rubrika.storage.queue.runs import last_site
+from rubrika.text.decoding import decode
 from rubrika.text.toml_files import read_toml
 
 BUILT_IN = Path(__file__).parent / "sites"
+EVERY_LINK = "a[href]"
 
 _Count = Annotated[int, Meta(ge=1, le=10**15)]
 _Number = Annotated[int, Meta(ge=0, le=10**15)]
+_FIXED_SETTINGS = re.compile(
+    r"USER_AGENT|SCHEDULER|DOWNLOADER|ITEM_PROCESSOR|JOBDIR|(?:DOWNLOAD_HANDLERS|ROBOTSTXT|TWISTED).*|.*_BASE"
+)
+_HOST_NAME = re.compile(r"(?:[\w-]+\.)+[\w-]+(?::\d+)?(?:/\S*)?")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
@@ -30,7 +36,7 @@ class Listing(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A page of links to articles, newest first; with `{page}` in its path or `next`, a series of them."""
 
     path: str
-    links: str = "a[href]"
+    links: str = EVERY_LINK
     next: str | None = None
     first: _Number = 1
     step: _Count = 1
@@ -106,6 +112,8 @@ class Profile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     exclude: str | None = None
     """Patterns that an article's address must, and must not, contain."""
     article: PageRules = PageRules()
+    scrapy: dict[str, Any] = {}
+    """Scrapy's settings. `${NAME}` in a value stands for an environment variable."""
 
     def __post_init__(self) -> None:
         if not host_of(self.url):
@@ -129,6 +137,11 @@ class Profile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                 re.compile(getattr(self, key) or "")
             except re.error as error:
                 raise ValueError(f"`{key}` is wrong: {error}") from None
+        for name in self.scrapy:
+            if not name.isupper():
+                raise ValueError(f"`scrapy` takes Scrapy's settings, which are in capitals, not {name!r}")
+            if _FIXED_SETTINGS.fullmatch(name):
+                raise ValueError(f"`scrapy` cannot change {name}, which polite and safe crawling rests on")
         if self.ids and not re.search(self.article.id_pattern or "$^", self.ids.path.format(id=12345)):
             raise ValueError("`ids` needs an `article.id_pattern` that finds the id in `ids.path`")
 
@@ -157,6 +170,37 @@ def load_profile(site: str | os.PathLike[str]) -> Profile:
         )
     profile = read_toml(path, Profile)
     return replace(profile, name=profile.name.strip() or path.stem)
+
+
+def read_site_list(path: str | os.PathLike[str]) -> list[str]:
+    """The sites in a file of one a line, with `#` for comments. A profile's path is relative to the file."""
+    path = Path(path).expanduser()
+    try:
+        lines = decode(path.read_bytes()).split("\n")
+    except OSError as error:
+        raise UsageError(f"the list of sites {path} cannot be read: {error.strerror}") from None
+    sites = []
+    for number, line in enumerate(lines, 1):
+        # A spreadsheet may add quotes and empty cells.
+        if name := re.sub(r"(?:^|\s)#.*", "", line).strip().strip(',;"').strip():
+            try:
+                sites.append(_listed_site(name, path.parent))
+            except UsageError as error:
+                raise UsageError(f"{path}, line {number}: {error}") from None
+    if not sites:
+        raise UsageError(f"{path} names no site; it takes a URL, a built-in name or a profile's path a line")
+    return sites
+
+
+def _listed_site(name: str, folder: Path) -> str:
+    if "://" not in name and name not in built_in_names():
+        beside = folder / Path(name).expanduser()
+        is_host = _HOST_NAME.fullmatch(name) and not name.lower().endswith(".toml") and not beside.is_file()
+        name = f"https://{name}" if is_host else str(beside)
+    elif "://" in name and len(name.split()) > 1:
+        raise UsageError("a line takes one site, and a URL has no spaces")
+    load_profile(name)
+    return reference(name)
 
 
 def reference(site: str | os.PathLike[str]) -> str:

@@ -2,11 +2,12 @@
 
 import re
 from collections import deque
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from sqlalchemy import Connection
 
+from rubrika.crawler.extract.addresses import AddressKind, days_in_address
 from rubrika.crawler.items import PageItem
 from rubrika.crawler.site import Site
 from rubrika.storage.queue import pages as queue
@@ -15,9 +16,10 @@ from rubrika.storage.queue.runs import Run
 
 BACKLOG = 0
 """The rank of a page of unknown age. One with a time has minus its Unix time."""
+MINOR_LISTINGS: dict[AddressKind | None, int] = {"date": 1, "tag": 2, "author": 3}
+"""The ranks of listings that seldom name an article which the others do not. They come last."""
 _ID_RANKS = -(2**60)
 _NUMERIC_KEY = re.compile(r"id:(\d{1,15})", re.A)
-_MONTH_IN_PATH = re.compile(r"/((?:19|20)\d\d)[/-](0[1-9]|1[0-2])[/-]")
 _LOOKS_LIKE_AN_ARTICLE = re.compile(r"\d{4}|(-[^-/]+){3}")
 _TRIES_OF_A_DEAD_LINK = 3
 # A listing's time zone need not be the publisher's.
@@ -50,27 +52,29 @@ def new_page(
     if when := published or modified:
         rank = rank_at(when)
         known |= {"earliest": published and published.date() - _SLACK, "latest": when.date() + _SLACK}
-    elif rank == BACKLOG and (month := _MONTH_IN_PATH.search(url)):
-        rank = rank_at(datetime(int(month[1]), int(month[2]), 1, tzinfo=UTC))
+    if not published and role != "day" and (days := days_in_address(url)):
+        known |= {"earliest": days[0] - _SLACK, "latest": days[1] + _SLACK}
+        if rank == BACKLOG:
+            rank = rank_at(datetime.combine(days[0], time.min, UTC))
     if site.profile.ids and (id_ := _NUMERIC_KEY.fullmatch(key)):
         rank = rank_of_id(int(id_[1]))
     return Page(source=site.profile.name, key=key, url=url, role=role, rank=rank, **known)
 
 
 def links_to_follow(site: Site, urls: list[str], run: Run, parent: Page | None = None) -> list[Page]:
-    """They rank before the links of earlier runs, and likely articles before the rest."""
-    rank, parent_id = rank_at(run.started_at), parent and parent.id
-    return [
-        new_page(
-            site,
-            url,
-            "followed",
-            rank - bool(_LOOKS_LIKE_AN_ARTICLE.search(site.key(url))),
-            parent_id=parent_id,
-        )
-        for url in filter(None, map(site.own, urls))
-        if site.may_be_page(url) and not site.is_front_page(url)
-    ]
+    """They rank before the links of earlier runs, and likely articles before listings."""
+    now, pages = rank_at(run.started_at), []
+    for url in filter(None, map(site.own, urls)):
+        if site.is_front_page(url) or not site.may_be_page(url) or (kind := site.kind(url)) == "useless":
+            continue
+        if kind in MINOR_LISTINGS:
+            rank = MINOR_LISTINGS[kind]
+        elif kind:
+            rank = now + (1 if kind == "index" else 2)
+        else:
+            rank = now - bool(_LOOKS_LIKE_AN_ARTICLE.search(site.key(url)))
+        pages.append(new_page(site, url, "followed", rank, parent_id=parent and parent.id))
+    return pages
 
 
 def set_link_depths(
@@ -98,6 +102,10 @@ def merge_pages(run_id: int, old: Page, found: Page) -> Page | None:
     """The known page as it is to be saved now, or None if nothing changes."""
     if old.articles:
         return None
+    if found.state != "queued":  # it was fetched along with another page
+        if old.state == "queued":
+            old.state, old.reason = found.state, found.reason
+        return old
     if found.capture and not old.capture:
         old.capture, old.attempts = found.capture, 0
         if old.state != "queued":
@@ -130,12 +138,12 @@ def _deserves_another_try(old: Page, found: Page, tried_by_this_run: bool) -> bo
 
 
 def _better_known(old: Page, found: Page) -> Page | None:
-    before = (old.role, old.depth, old.latest, old.section)
+    before = (old.role, old.depth, old.latest, old.section, old.keywords)
     if found.role == "listed":
         if old.role in ("guessed", "followed") or (old.role == "captured" and not old.fetched_at):
             old.role, old.url = found.role, found.url
         if old.latest and found.latest and not old.fetched_at:
             old.latest = max(old.latest, found.latest)
     old.depth = min(old.depth, found.depth)
-    old.section = old.section or found.section
-    return old if (old.role, old.depth, old.latest, old.section) != before else None
+    old.section, old.keywords = old.section or found.section, old.keywords or found.keywords
+    return old if (old.role, old.depth, old.latest, old.section, old.keywords) != before else None

@@ -22,6 +22,7 @@ from rubrika.crawler.extraction_pool import ExtractionPool
 from rubrika.crawler.fetch.download import Connections
 from rubrika.crawler.fetch.pace import CONNECTIONS, Pace
 from rubrika.crawler.pipelines import BatchWriter
+from rubrika.crawler.secrets import hide_in_logs, masked
 from rubrika.crawler.settings import settings
 from rubrika.crawler.site import Site
 from rubrika.crawler.spiders.site import SiteSpider
@@ -56,6 +57,7 @@ def run_crawls(
 
     The caller's thread only waits, so it may be any thread, and may have an event loop running.
     """
+    hide_in_logs(secret for site, _ in crawls for secret in site.secrets)
     with _workers(len(crawls), options.delay) as pool, acquire_run_lock(store) as lock:
         with store.write() as connection:
             for _, run in crawls:
@@ -162,7 +164,7 @@ class _Runner:
         with suppress(StoreFailed):
             await self._writer.flush()
         if crawl.error:
-            run.error = _described(crawl.error)
+            run.error = masked(_described(crawl.error), crawl.site.secrets)
             if not isinstance(crawl.error, RubrikaError | SQLAlchemyError):
                 log.error("%s: unexpected error", run.source, exc_info=crawl.error)
         good: Status = "degraded" if run.warning else "done"

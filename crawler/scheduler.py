@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,8 +14,8 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from sqlalchemy import Connection
 
-from rubrika.crawler.context import Component
-from rubrika.crawler.queueing import merge_pages
+from rubrika.crawler.context import STALE_LISTINGS_IN_A_ROW, Component
+from rubrika.crawler.queueing import MINOR_LISTINGS, merge_pages
 from rubrika.crawler.store_thread import StoreFailed
 from rubrika.storage.queue import pages as queue
 from rubrika.storage.queue import site_state
@@ -151,7 +152,7 @@ class SqlScheduler(Component, BaseScheduler):
             wanted = min(wanted, to_the_limit - crawl.downloading - crawl.unsaved)
         if wanted <= 0 or crawl.finished:
             return False
-        pages = await crawl.store.write(queue.claim, crawl.scope, crawl.run.id, wanted, self._ids)
+        pages = await crawl.store.write(self._take, wanted, not crawl.downloading)
         if crawl.stopped:
             return False
         crawl.downloading += len(pages)
@@ -159,6 +160,17 @@ class SqlScheduler(Component, BaseScheduler):
             # By way of the engine, which otherwise would not learn that there is work.
             self.crawler.engine.crawl(self._spider.page_request(page))
         return bool(pages)
+
+    def _take(self, connection: Connection, wanted: int, is_idle: bool) -> list[Page]:
+        scope, run_id = self.crawl.scope, self.crawl.run.id
+        if not self.crawl.follows_links:
+            return queue.claim(connection, scope, run_id, wanted, self._ids)
+        # Tags and the like wait until all else is done, and go a few at a time, as they may be given up.
+        major = replace(scope, below_rank=min(MINOR_LISTINGS.values()))
+        pages = queue.claim(connection, major, run_id, wanted)
+        if is_idle and not pages:
+            return queue.claim(connection, scope, run_id, min(wanted, STALE_LISTINGS_IN_A_ROW))
+        return pages
 
     def _others_hold_pages(self, connection: Connection) -> bool:
         crawl = self.crawl

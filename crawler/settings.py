@@ -1,12 +1,15 @@
 """Scrapy's settings for a site."""
 
+import sys
 from typing import Any
 
-from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
+from scrapy.logformatter import LogFormatter
 from scrapy.spidermiddlewares.referer import RefererMiddleware
+from scrapy.utils.misc import load_object
 
 from rubrika.crawler.fetch.download import DownloadHandler
+from rubrika.crawler.middlewares.access import ProxyMiddleware, SecretsMiddleware
 from rubrika.crawler.middlewares.offsite import OffsiteMiddleware
 from rubrika.crawler.middlewares.retry import RetryMiddleware, StatusMiddleware
 from rubrika.crawler.middlewares.terms import ReservationMiddleware, RobotsTxtMiddleware
@@ -14,19 +17,58 @@ from rubrika.crawler.middlewares.throttle import ThrottleMiddleware
 from rubrika.crawler.pipelines import PagePipeline
 from rubrika.crawler.scheduler import SqlScheduler
 from rubrika.crawler.site import Site
+from rubrika.errors import UsageError
 
 MAX_REDIRECTS = 10
 _UNBOUNDED = 10_000
+_COMPONENTS = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS", "ADDONS")
+# These do nothing until a profile's settings ask for it.
+_FOR_PROFILES = {
+    SecretsMiddleware: 20,
+    "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": 300,
+    "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
+    "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": 700,
+}
+
+
+class _LogFormatter(LogFormatter):
+    def scraped(self, *_: Any) -> None:  # type: ignore[override]
+        """Scrapy would log each item, and with it the whole page."""
 
 
 def settings(site: Site, user_agent: str) -> dict[str, Any]:
+    """Rubrika's, and on top of them the profile's."""
+    own, added = _own_settings(user_agent), site.scrapy_settings
+    if added:
+        own["DOWNLOADER_MIDDLEWARES_BASE"] |= _FOR_PROFILES
+    return own | added
+
+
+def load_components(site: Site) -> None:
+    """Import the middlewares and the like that the profile names, so that a mistake shows before the crawl.
+
+    Their modules may lie beside the profile.
+    """
+    for name in _COMPONENTS:
+        for path in site.scrapy_settings.get(name, ()):
+            if site.folder and str(site.folder) not in sys.path:
+                sys.path.append(str(site.folder))
+            try:
+                load_object(path)
+            except (ImportError, NameError, ValueError, SyntaxError) as error:
+                raise UsageError(
+                    f"{site.profile.name}: `{path}` in {name} cannot be loaded: {error}"
+                ) from None
+
+
+def _own_settings(user_agent: str) -> dict[str, Any]:
     return {
         # Without Twisted's reactor, which can start only once in a process.
         "TWISTED_REACTOR_ENABLED": False,
         "USER_AGENT": user_agent,
         "SCHEDULER": SqlScheduler,
-        "ITEM_PIPELINES": {PagePipeline: 1000},
-        # Nothing is on unless it is named here: no control servers, no cookies, no `file:`.
+        "ITEM_PIPELINES_BASE": {PagePipeline: 1000},
+        # Nothing is on unless it is named here: no control servers, no `file:`.
         "EXTENSIONS_BASE": {},
         "SPIDER_MIDDLEWARES_BASE": {RefererMiddleware: 700},
         "DOWNLOAD_HANDLERS": dict.fromkeys(("data", "file", "s3", "ftp", "ftps"))
@@ -39,7 +81,7 @@ def settings(site: Site, user_agent: str) -> dict[str, Any]:
             ReservationMiddleware: 110,
             RetryMiddleware: 550,
             RedirectMiddleware: 600,
-            HttpProxyMiddleware: 750,
+            ProxyMiddleware: 750,
             ThrottleMiddleware: 990,
         },
         "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,
@@ -51,6 +93,9 @@ def settings(site: Site, user_agent: str) -> dict[str, Any]:
         "DOWNLOAD_DELAY": 0,
         "RESPONSE_MAX_ACTIVE_SIZE": 0,
         "WARN_ON_GENERATOR_RETURN_VALUE": False,
+        "COOKIES_ENABLED": False,
+        "DEFAULT_REQUEST_HEADERS": {},
+        "LOG_FORMATTER": _LogFormatter,
         "LOG_VERSIONS": [],
         "STATS_DUMP": False,
     }

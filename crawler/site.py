@@ -1,13 +1,16 @@
 """A site's addresses: which belong to it, which are one page, and where each is fetched from."""
 
 import re
+from pathlib import Path
+from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 from w3lib.url import safe_url_string
 
-from rubrika.crawler.extract.addresses import id_in, path_of
-from rubrika.crawler.hosts import ascii_name, host_of, origin_of
+from rubrika.crawler.extract.addresses import AddressKind, address_kind, id_in, path_of
+from rubrika.crawler.hosts import ascii_name, ascii_origin, host_of, origin_of
 from rubrika.crawler.profile import Profile
+from rubrika.crawler.secrets import expand
 
 WAYBACK = "https://web.archive.org"
 MAX_URL_CHARACTERS = 2000
@@ -24,23 +27,37 @@ class Site:
     """The queue holds the site's own addresses, so that a mirror or an archive can change between runs."""
 
     def __init__(
-        self, profile: Profile, base_url: str | None = None, wayback: bool = False, built_in: bool = False
+        self,
+        profile: Profile,
+        base_url: str | None = None,
+        wayback: bool = False,
+        built_in: bool = False,
+        folder: Path | None = None,
     ) -> None:
         self.profile = profile
+        self.folder = folder
+        """Where the profile lies."""
         self.wayback = wayback
-        self.origin = origin_of(profile.url)
+        self.origin = ascii_origin(profile.url)
+        self._article_pattern = profile.include or profile.article.id_pattern
         self.host = host_of(profile.url)
-        self.stand_in = (base_url or (WAYBACK if wayback else "")).rstrip("/")
+        self.stand_in = (ascii_origin(base_url) + _rest(base_url) if base_url else WAYBACK * wayback).rstrip(
+            "/"
+        )
         """The mirror or archive that is contacted in the site's place."""
         others = [f"http://{host}" for host in profile.hosts]
         self._hosts = set(map(host_of, [profile.url, *others]))
         typed = [base_url] if base_url else [] if built_in or wayback else [profile.url, *others]
         self.named = {ascii_name(urlsplit(url).hostname or "") for url in typed}
         """The host names that the user gave, which alone may have a private address."""
+        # The site's login is not for the archive.
+        given = {name: value for name, value in profile.scrapy.items() if name == "PROXY" or not wayback}
+        self.secrets: set[str] = set()
+        self.scrapy_settings: dict[str, Any] = expand(given, self.secrets)
 
     def address(self, path: str) -> str:
         """An address from the profile, which may leave out the host."""
-        return urljoin(self.profile.url, path)
+        return urljoin(self.origin + _rest(self.profile.url), path)
 
     def own(self, url: str) -> str | None:
         """The site's own address for one found on it or on its mirror; None if it leads elsewhere."""
@@ -55,7 +72,7 @@ class Site:
         elif host not in self._hosts:
             return None
         try:
-            url = safe_url_string(url.partition("#")[0])
+            url = safe_url_string(ascii_origin(url) + _rest(url).partition("#")[0])
         except ValueError:
             return None
         return origin_of(url) + path_of(url) if len(url) <= MAX_URL_CHARACTERS else None
@@ -74,12 +91,16 @@ class Site:
         return url if key.startswith("//") or host_of(url) in self._hosts else self.origin + _rest(url)
 
     def may_be_article(self, url: str) -> bool:
-        pattern = self.profile.include or self.profile.article.id_pattern
+        pattern = self._article_pattern
         return self.may_be_page(url) and not self.is_front_page(url) and bool(re.search(pattern or "", url))
 
     def may_be_page(self, url: str) -> bool:
         excluded = self.profile.exclude and re.search(self.profile.exclude, url)
         return not excluded and not _NOT_A_PAGE.search(url.partition("?")[0])
+
+    def kind(self, url: str) -> AddressKind | None:
+        """What its address says that a page is, such as a tag's listing. None if it may be an article."""
+        return None if self._article_pattern and re.search(self._article_pattern, url) else address_kind(url)
 
     def is_front_page(self, url: str) -> bool:
         return _rest(url) in ("", "/")

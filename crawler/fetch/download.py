@@ -83,6 +83,7 @@ class DownloadHandler(Component):
         super().__init__(crawler)
         spider: Any = crawler.spider
         self._connections: Connections = spider.connections
+        self._user_agent = crawler.settings["USER_AGENT"]
         self._resolver = GuardedResolver(self.site.named)
         # aiohttp checks certificates, and inflates a body only as far as it is read.
         self._session = aiohttp.ClientSession(
@@ -90,7 +91,6 @@ class DownloadHandler(Component):
                 resolver=self._resolver, force_close=not self._connections.keep_alive
             ),
             cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"User-Agent": crawler.settings["USER_AGENT"]},
             max_field_size=1 << 16,
             max_headers=MAX_HEADERS,
             middlewares=[_without_repeating],
@@ -112,7 +112,7 @@ class DownloadHandler(Component):
 
     async def _download(self, request: Request) -> Response:
         meta = request.meta
-        headers = dict(request.headers.to_tuple_list())
+        headers = dict(request.headers.to_tuple_list()) | {"User-Agent": self._user_agent}
         proxy_headers = None
         if proxy := meta.get("proxy"):
             self._resolver.may_be_private.add(urlsplit(proxy).hostname or "")

@@ -6,6 +6,7 @@ from rubrika.storage.queue.pages import State
 
 OFF_SITE = "leads off the site"
 FORBIDDEN = "forbidden by robots.txt"
+NOT_AN_ARTICLE = "no article, by its address"
 EXCLUDED = "excluded by the profile"
 
 

@@ -3,7 +3,7 @@
 from scrapy import Request
 
 from rubrika.crawler.context import Component
-from rubrika.crawler.fetch.errors import EXCLUDED, OFF_SITE, FetchError
+from rubrika.crawler.fetch.errors import EXCLUDED, NOT_AN_ARTICLE, OFF_SITE, FetchError
 from rubrika.crawler.hosts import host_of
 
 
@@ -18,8 +18,12 @@ class OffsiteMiddleware(Component):
                 return request.replace(url=site.locate(own))
             raise FetchError(OFF_SITE, "rejected", target=host_of(site.original(request.url)) or "")
         page = meta.get("page")
-        if page and page.role not in ("day", "guessed") and not site.may_be_page(page.url):
-            raise FetchError(EXCLUDED, "barred")  # queued before the profile said so
+        if page and page.role not in ("day", "guessed"):
+            # These were queued before the profile, or this version, said so.
+            if not site.may_be_page(page.url):
+                raise FetchError(EXCLUDED, "barred")
+            if page.role == "followed" and site.kind(page.url) == "useless":
+                raise FetchError(NOT_AN_ARTICLE, "barred")
         # Many sites answer for an article that does not exist with a redirect to their front page.
         if (page or meta.get("not_front_page")) and meta.get("redirect_times"):
             own = site.own(site.original(request.url))

@@ -44,6 +44,9 @@ class _Cache(Generic[T]):
             raise FetchError(found.reason, target=found.target)
         return found
 
+    def is_reading(self, key: str) -> bool:
+        return key in self._readings and not self._readings[key][1].done()
+
     @staticmethod
     async def _read(read: Callable[[], Coroutine[Any, Any, T]], old: T | FetchError | None) -> T | FetchError:
         try:
@@ -61,6 +64,10 @@ class RobotsTxtMiddleware(Component):
 
     async def process_request(self, request: Request) -> None:
         if request.meta.get("dont_obey_robotstxt"):
+            return
+        # A profile's middleware may log in before it lets robots.txt through, and must not wait for that.
+        is_login = not (request.callback or request.meta.get("page") or request.meta.get("for_browser"))
+        if is_login and self._rules.is_reading(origin_of(request.url)):
             return
         if not (await self.rules(request.url)).allows(request.url):
             raise FetchError(FORBIDDEN, "barred")

@@ -8,7 +8,7 @@ from scrapy import Request, Spider
 from scrapy.http import Response
 
 from rubrika.crawler.context import Crawl
-from rubrika.crawler.extract import LISTING, Extracted
+from rubrika.crawler.extract import FURTHER_PAGE, NOT_ARTICLES, Extracted
 from rubrika.crawler.extract.extraction import TDM_RESERVED
 from rubrika.crawler.extraction_pool import ExtractionPool
 from rubrika.crawler.fetch.download import download, header
@@ -17,8 +17,9 @@ from rubrika.crawler.health import NOT_HTML
 from rubrika.crawler.items import OUTSIDE, PageItem
 from rubrika.crawler.middlewares.terms import ReservationMiddleware
 from rubrika.crawler.pipelines import BatchWriter
+from rubrika.crawler.profile import EVERY_LINK
 from rubrika.crawler.queueing import links_to_follow, new_page
-from rubrika.crawler.reservations import reservation_headers
+from rubrika.crawler.reservations import page_reservation, reservation_headers
 from rubrika.crawler.scheduler import SqlScheduler
 from rubrika.storage.articles.record import Article
 from rubrika.storage.queue.bodies import StoredPage
@@ -92,19 +93,17 @@ class ArticleSpider(Spider):
             page.state, page.attempts = "done", 0
             return PageItem.of(page, outcome="skipped", reason="not modified")
         day_links = profile.dates.links if profile.dates and page.role == "day" else None
-        follow = day_links or ("a[href]" if crawl.follows_links else None)
-        body = self._stored(page, response)
-        found = await self.extractor.read(
-            body, profile.article, page.source, follow, crawl.has_rights, body=response.body
-        )
+        follow = day_links or (EVERY_LINK if crawl.follows_links else None)
+        body, found = await self._extract(page, response, follow)
         if day_links:
             page.state = "done"
             item = PageItem.of(page, links=self._listed_for_day(page, found.links))
             return item if item.links else item.without_article("rejected", "no links (`dates.links`)")
         links = self._sections(page, found) + links_to_follow(crawl.site, found.links, crawl.run, page)
+        links += self._other_pages(page, found)
         item = PageItem.of(page, body=body, missing=found.missing, links=links)
         if found.rejected:
-            if found.rejected == NOT_HTML or (found.rejected, page.role) == (LISTING, "followed"):
+            if found.rejected == NOT_HTML or (found.rejected in NOT_ARTICLES and page.role == "followed"):
                 item.body = None
             return item.without_article(
                 "barred" if found.rejected == TDM_RESERVED else "rejected", found.rejected
@@ -112,8 +111,48 @@ class ArticleSpider(Spider):
         if page.role == "guessed" and self._is_another(page, found.articles[0]):
             item.body = None
             return item.without_article("gone", "leads to another article")
-        item.validators = _validator(response, "ETag"), _validator(response, "Last-Modified")
+        if not found.further_pages:  # these say nothing of an edit on a further page
+            item.validators = _validator(response, "ETag"), _validator(response, "Last-Modified")
         return self.with_articles(item, found.articles)
+
+    async def _extract(
+        self, page: Page, response: Response, follow: str | None
+    ) -> tuple[StoredPage, Extracted]:
+        """Fetches the article's further pages too. If one fails, so does the whole: no cut text is stored."""
+        crawl = self.crawl
+        further: list[tuple[str, bytes]] = []
+        while True:
+            body = self._stored(page, response, further)
+            found = await self.extractor.read(
+                body, crawl.site.profile.article, page.source, follow, crawl.has_rights, body=response.body
+            )
+            url = found.next_page and crawl.site.own(found.next_page)
+            if not (url and found.next_page) or found.next_page in dict(further):
+                return body, found
+            try:
+                request = Request(crawl.site.locate(url, page.capture), meta={"page": page})
+                answer = await download(self.crawler, request)
+            except FetchError as error:
+                if error.state == "failed" or error.reason == TDM_RESERVED:
+                    raise
+                return body, found
+            if not crawl.has_rights and page_reservation(_kept_headers(answer), {}):
+                raise FetchError(TDM_RESERVED, "barred")
+            further.append((found.next_page, answer.body))
+
+    def _other_pages(self, page: Page, found: Extracted) -> list[Page]:
+        """An article's further pages need no request of their own, and a further page leads to the first."""
+        site = self.crawl.site
+        joined = [
+            new_page(
+                site, url, "followed", page.rank, parent_id=page.id, state="rejected", reason=FURTHER_PAGE
+            )
+            for url in filter(None, map(site.own, found.further_pages))
+        ]
+        if first := found.first_page and site.own(found.first_page):
+            role = "listed" if page.role == "guessed" else page.role
+            return [*joined, new_page(site, first, role, page.rank, parent_id=page.id, capture=page.capture)]
+        return joined
 
     def with_articles(self, item: PageItem, articles: list[Article]) -> PageItem:
         page = item.page
@@ -133,19 +172,13 @@ class ArticleSpider(Spider):
         key = self.crawl.site.key(article.url or page.url)
         return key.startswith("id:") and key != page.key
 
-    def _stored(self, page: Page, response: Response) -> StoredPage:
-        headers = reservation_headers(
-            (name.decode("latin-1"), value.decode("latin-1"))
-            for name, values in response.headers.items()
-            for value in values
-        )
-        if content_type := header(response, "Content-Type"):
-            headers["content-type"] = content_type
+    def _stored(self, page: Page, response: Response, further: list[tuple[str, bytes]]) -> StoredPage:
         return StoredPage.of(
             page.id,
             self.crawl.site.original(response.url),
-            headers,
+            _kept_headers(response),
             response.body,
+            further=further,
             section=page.section,
             day=page.latest if page.role == "day" else None,
             keywords=page.keywords or (),
@@ -171,6 +204,18 @@ class ArticleSpider(Spider):
             for link, section in found.sections.items()
             if (url := site.own(link)) and site.key(url).startswith(issue)
         ]
+
+
+def _kept_headers(response: Response) -> dict[str, str]:
+    """Those that bear on extraction."""
+    headers = reservation_headers(
+        (name.decode("latin-1"), value.decode("latin-1"))
+        for name, values in response.headers.items()
+        for value in values
+    )
+    if content_type := header(response, "Content-Type"):
+        headers["content-type"] = content_type
+    return headers
 
 
 def _validator(response: Response, name: str) -> str | None:

@@ -10,7 +10,7 @@ from scrapy.http import Response
 
 from rubrika.crawler.extract.addresses import links
 from rubrika.crawler.fetch.errors import FetchError
-from rubrika.crawler.profile import Listing
+from rubrika.crawler.profile import EVERY_LINK, Listing
 from rubrika.crawler.queueing import BACKLOG, new_page, rank_at
 from rubrika.crawler.spiders.articles import ArticleSpider
 from rubrika.crawler.spiders.base import DiscoverySpider
@@ -112,6 +112,8 @@ class ListingSpider(DiscoverySpider):
         rank = BACKLOG if self._backfilling else rank_at(datetime.now(UTC))
         found = links(document, listing.links)
         urls = [url for url in map(self.site.own, found) if url and self.site.may_be_article(url)]
+        if listing.links == EVERY_LINK:
+            urls = [url for url in urls if not self.site.kind(url)]
         named = (new_page(self.site, url, "listed", rank, section=listing.section) for url in urls)
         pages = {page.key: page for page in named}
         self.read += 1

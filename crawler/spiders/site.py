@@ -9,7 +9,7 @@ from scrapy.exceptions import DontCloseSpider
 from sqlalchemy import Connection
 from xxhash import xxh3_64_hexdigest
 
-from rubrika.crawler.extract import LISTING
+from rubrika.crawler.extract import NOT_ARTICLES
 from rubrika.crawler.fetch.errors import FetchError
 from rubrika.crawler.fetch.robots import Robots
 from rubrika.crawler.health import NO_FAULT
@@ -60,6 +60,9 @@ class SiteSpider(ArticleSpider):
     async def collect(self) -> None:
         """The stages after every spider's `start`."""
         crawl, rules = self.crawl, self.crawl.site.profile.article
+        # A spider that stands in for the pages has found their edits too.
+        if not (crawl.site.wayback or any(spider.complete for spider in self.spiders)):
+            await crawl.store.write(queue.requeue_recent, crawl.run.source)
         # A day's first page leads to those of its other sections.
         pages_a_day = len(set(rules.sections.values())) or 1 if rules.split_at else 1
         announce(crawl, pages_a_day * await crawl.store.read(queue.count, crawl.scope, "queued"))
@@ -122,9 +125,7 @@ class SiteSpider(ArticleSpider):
         """Put back the pages that this run is to try again."""
         crawl, source, profile = self.crawl, self.crawl.run.source, self.crawl.site.profile
         requeue_abandoned_pages(crawl.store.store, connection, crawl.run)
-        queue.requeue_failed(connection, source, [*NO_FAULT, LISTING])
-        if not crawl.site.wayback:
-            queue.requeue_recent(connection, source)
+        queue.requeue_failed(connection, source, NO_FAULT | NOT_ARTICLES)
         stated = f"{crawl.has_rights} {profile.exclude} {terms.robots.text}".encode()
         digest = xxh3_64_hexdigest(stated + terms.tdmrep * bool(terms.reservations.any_part))
         if profile.hosts or site_state.bookmark(connection, source, "terms") != digest:

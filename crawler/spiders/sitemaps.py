@@ -11,12 +11,14 @@ from scrapy import Request
 from scrapy.http import Response
 from xxhash import xxh3_64_hexdigest
 
+from rubrika.crawler.extract.addresses import lists_no_articles
 from rubrika.crawler.fetch.download import header
-from rubrika.crawler.fetch.errors import OFF_SITE, FetchError
+from rubrika.crawler.fetch.errors import NOT_AN_ARTICLE, OFF_SITE, FetchError
 from rubrika.crawler.listings import MAX_LISTING_BYTES, Entry, read_listing
 from rubrika.crawler.queueing import BACKLOG, new_page, rank_at
 from rubrika.crawler.spiders.articles import ArticleSpider
 from rubrika.crawler.spiders.base import DiscoverySpider
+from rubrika.storage.articles.record import storable
 from rubrika.storage.queue import pages as queue
 from rubrika.storage.queue.pages import Page
 
@@ -140,8 +142,17 @@ class SitemapSpider(DiscoverySpider):
             url = self.site.own(_absolute(entry.url, base))
             if not url:
                 self.crawl.run.count("skipped", OFF_SITE)
-            elif not entry.is_sitemap and self.site.may_be_article(url):
-                pages.append(new_page(self.site, url, "listed", rank, entry.published, entry.modified))
+            elif entry.is_sitemap or not self.site.may_be_article(url):
+                pass
+            # A feed knows better than the form of an address what is an article.
+            elif not (self._fresh and entry.published) and self.site.kind(url):
+                self.crawl.run.count("skipped", NOT_AN_ARTICLE)
+            else:
+                section, *keywords = [*map(storable, entry.categories)] or [None]
+                labels = {"section": section, "keywords": keywords or None}
+                pages.append(
+                    new_page(self.site, url, "listed", rank, entry.published, entry.modified, **labels)
+                )
             if not number % _ENTRIES_A_TURN:
                 await asyncio.sleep(0)  # a long file holds up no other site
         return pages
@@ -155,6 +166,9 @@ class SitemapSpider(DiscoverySpider):
             url = _absolute(entry.url, base)
             too_old = since and entry.modified and entry.modified.date() < since - timedelta(days=1)
             if url in self._seen or too_old or not self.site.own(url):
+                continue
+            if lists_no_articles(url) and not self.profile.include:
+                self.crawl.run.count("skipped", "listing: of tags, authors or the like")
                 continue
             if len(self._seen) >= MAX_SITEMAPS:
                 self.crawl.run.count("skipped", f"listing: past the first {MAX_SITEMAPS:,} sitemaps")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Literal, TypeAlias
 from urllib.parse import urlsplit
@@ -61,6 +62,13 @@ def crawl(
     return [run for _, run in crawls]
 
 
+def read_sites(path: str | os.PathLike[str]) -> list[str]:
+    """The sites in a file of one a line, for `crawl` and `run`."""
+    from rubrika.crawler.profile import read_site_list
+
+    return read_site_list(path)
+
+
 def check(
     site: SiteName,
     *,
@@ -96,20 +104,29 @@ def check(
     return checked
 
 
-def runs(source: str | None = None, *, limit: int | None = None, db: Location = None) -> list[Run]:
-    """The crawler's runs, the latest first."""
+def runs(
+    source: str | None = None, *, limit: int | None = None, latest: bool = False, db: Location = None
+) -> list[Run]:
+    """The crawler's runs, the latest first; with `latest`, only the last of each source."""
     with open_store(db) as store:
-        return list_runs(store, source, limit)
+        return list_runs(store, source, limit, latest)
 
 
 def _site(name: SiteName, base_url: str | None, wayback: bool = False) -> "Site":
     from rubrika.crawler.hosts import host_of
     from rubrika.crawler.profile import built_in_names, load_profile
+    from rubrika.crawler.settings import load_components
     from rubrika.crawler.site import Site
 
     if base_url is not None and (not host_of(base_url) or any(urlsplit(base_url)[3:])):
         raise UsageError("--base-url takes an address such as http://127.0.0.1:8000")
-    return Site(load_profile(name), base_url, wayback, built_in=name in built_in_names())
+    profile, built_in = load_profile(name), name in built_in_names()
+    try:
+        site = Site(profile, base_url, wayback, built_in, None if built_in else Path(name).parent)
+    except UsageError as error:
+        raise UsageError(f"{name}: {error}") from None
+    load_components(site)
+    return site
 
 
 def _options(

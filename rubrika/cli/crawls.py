@@ -1,7 +1,8 @@
 """The commands `crawl`, `check`, `runs` and `reextract`."""
 
 import logging
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 log = logging.getLogger("rubrika.crawl")
 
 _REASONS_WITH_EXAMPLES = 5
+_SITES_IN_FULL = 5
+_SITES_NAMED = 20
 
 _access = together(
     click.option(
@@ -73,21 +76,65 @@ def describe(crawled: "Run") -> str:
     return "\n  ".join([f"{crawled.source}: {', '.join(parts)}", *_details(crawled)])
 
 
+def summary(crawled: Sequence["Run"]) -> str:
+    """The sites that need attention first. Of many, only those, and a line for them all."""
+    ordered = sorted(crawled, key=lambda run: (not run.error, not run.warning))
+    if len(crawled) <= _SITES_IN_FULL:
+        return "\n".join(map(describe, ordered))
+    bad = [run for run in ordered if run.error or run.warning]
+    lines = [f"{run.source}: {run.status}: {run.error or run.warning}" for run in bad[:_SITES_NAMED]]
+    if len(bad) > _SITES_NAMED:
+        more = len(bad) - _SITES_NAMED
+        lines.append(f"and {more:,} more; `rubrika runs --latest --limit {len(crawled)}` shows them all")
+    statuses = reasons(Counter(run.status for run in crawled))
+    stored, fetched = (sum(getattr(run, name) for run in crawled) for name in ("stored", "fetched"))
+    totals = f"stored {stored:,} new articles, fetched {fetched:,} pages"
+    return "\n".join([*lines, f"{len(crawled):,} sites ({statuses}): {totals}"])
+
+
+def report(crawled: Sequence["Run"]) -> None:
+    """Warn of degraded runs and raise for failed ones. With many sites, `summary` has the causes."""
+    warnings = [f"{run.source}: {run.warning}" for run in crawled if run.warning]
+    errors = [f"{run.source}: {run.error}" for run in crawled if run.error]
+    if len(crawled) > _SITES_IN_FULL:
+        warnings = [f"{len(warnings):,} of {len(crawled):,} sites are degraded"] * bool(warnings)
+        errors = [f"{len(errors):,} of {len(crawled):,} sites failed"] * bool(errors)
+    for warning in warnings:
+        log.warning("%s", warning)
+    if errors:
+        raise RubrikaError("; ".join(errors))
+
+
+site_list = click.option(
+    "--sites",
+    "site_list",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Also the sites in this file, one a line.",
+)
+
+
+def all_sites(sites: Sequence[str], site_list: Path | None) -> list[str]:
+    """Those of the arguments and of `--sites`."""
+    from rubrika.api.crawling import read_sites
+
+    if not (sites or site_list):
+        raise UsageError("name a site, or a file of sites with --sites")
+    return [*sites, *(read_sites(site_list) if site_list else ())]
+
+
 @command()
-@click.argument("sites", nargs=-1, required=True, metavar="SITE...")
+@click.argument("sites", nargs=-1, metavar="SITE...")
+@site_list
 @crawl_options
-def crawl(sites: tuple[str, ...], **options: Any) -> None:
+def crawl(sites: tuple[str, ...], site_list: Path | None, **options: Any) -> None:
     """Fetch a site's new articles into the store.
 
     SITE is a built-in name (ceskenoviny, alwatan, alwatan-wordpress), a profile's path, or any site's URL.
     """
-    crawled = rubrika.crawl(sites, **options)
-    show(crawled, "\n".join(map(describe, crawled)))
-    for each in crawled:
-        if each.warning:
-            log.warning("%s: %s", each.source, each.warning)
-    if errors := [f"{each.source}: {each.error}" for each in crawled if each.error]:
-        raise RubrikaError("; ".join(errors))
+    crawled = rubrika.crawl(all_sites(sites, site_list), **options)
+    show(crawled, summary(crawled))
+    report(crawled)
 
 
 @command()
@@ -151,6 +198,7 @@ def _ends(text: str) -> str:
 @click.option(
     "--limit", type=click.IntRange(1), default=20, show_default=True, metavar="N", help="The latest N."
 )
+@click.option("--latest", is_flag=True, help="Only the last run of each source.")
 def runs(**options: Any) -> None:
     """Show what each crawl fetched, stored and rejected, and why."""
     listed = rubrika.runs(**options)
@@ -189,8 +237,9 @@ def runs(**options: Any) -> None:
 def reextract(site: str, **options: Any) -> None:
     """Extract a site's stored pages again, offline, after its profile has changed."""
     done = rubrika.reextract(site, **options)
-    summary = (
+    text = (
         f"{done.source}: read {done.pages:,} pages; "
         f"{done.added:,} articles added, {done.revised:,} revised, {done.unchanged:,} unchanged"
     )
-    show(done, summary + (f"\n  rejected: {reasons(done.rejected)}" if done.rejected else ""))
+    text += f", {done.excluded:,} taken out of exports" * bool(done.excluded)
+    show(done, text + (f"\n  rejected: {reasons(done.rejected)}" if done.rejected else ""))

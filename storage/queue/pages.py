@@ -58,6 +58,8 @@ class Page(Struct, kw_only=True, gc=False):
 
 _FIELDS = Page.__struct_fields__
 _SELECT = select(*pages.c[_FIELDS])
+# The user may remove a page while a crawler has it.
+_SAVE = update(pages).where(pages.c.id == bindparam("page"), pages.c.state != "removed")
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,9 @@ class Scope:
     wayback: bool = False
     left_out: tuple[range, ...] = ()
     """Ranks at which a page is outside the dates, unless it is known to be within them."""
+    spent_ranks: tuple[int, ...] = ()
+    """Ranks whose pages have stopped leading to new articles."""
+    below_rank: int | None = None
 
     def wants(self, page: Page) -> bool:
         """Whether the page may be within the dates."""
@@ -87,6 +92,10 @@ class Scope:
             conditions.append(or_(pages.c.latest.is_(None), pages.c.latest >= self.since))
         if self.until:
             conditions.append(or_(pages.c.earliest.is_(None), pages.c.earliest <= self.until))
+        if self.spent_ranks:
+            conditions.append(pages.c.rank.not_in(self.spent_ranks))
+        if self.below_rank is not None:
+            conditions.append(pages.c.rank < self.below_rank)
         for ranks in self.left_out:
             conditions.append(
                 pages.c.latest.is_not(None) | ~pages.c.rank.between(ranks.start, ranks.stop - 1)
@@ -124,7 +133,7 @@ def enqueue(connection: Connection, found: Sequence[Page], merge: Callable[[Page
 def save(connection: Connection, changed: Iterable[Page]) -> None:
     rows = [dict(zip(_FIELDS[3:], astuple(page)[3:], strict=True), page=page.id) for page in changed]
     if rows:
-        connection.execute(update(pages).where(pages.c.id == bindparam("page")), rows)
+        connection.execute(_SAVE, rows)
 
 
 def claim(

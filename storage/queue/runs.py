@@ -137,9 +137,13 @@ def requeue_abandoned_pages(store: Store, connection: Connection, run: Run) -> N
             _mark_killed(connection, row)
 
 
-def list_runs(store: Store, source: str | None = None, limit: int | None = None) -> list[Run]:
-    """The latest first."""
+def list_runs(
+    store: Store, source: str | None = None, limit: int | None = None, latest: bool = False
+) -> list[Run]:
+    """The latest first; with `latest`, only the last of each source."""
     query = select(runs).order_by(runs.c.id.desc()).limit(limit)
+    if latest:
+        query = query.where(runs.c.id.in_(select(func.max(runs.c.id)).group_by(runs.c.source)))
     with store.read() as connection:
         rows = connection.execute(query.where(runs.c.source == source) if source else query).all()
     listed = [Run(**{name: getattr(row, name) for name in _FIELDS}) for row in rows]

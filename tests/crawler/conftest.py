@@ -65,6 +65,12 @@ class Handler(BaseHTTPRequestHandler):
         for chunk in [body] if whole else body:
             self.wfile.write(chunk)
 
+    def do_POST(self):
+        self.headers["Form"] = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        self.do_GET()
+
+    do_CONNECT = do_GET
+
     def log_message(self, *_):
         pass
 

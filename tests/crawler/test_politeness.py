@@ -135,3 +135,17 @@ def test_several_sites_crawl_at_once_each_at_its_own_pace(new_paper, sqlite_db):
     assert [(run.stored, bool(run.error)) for run in crawled] == [(0, True), (20, False), (3, False)]
     assert min(slow.gaps()) >= 0.5
     assert quick.log[0].at < slow.log[-1].at and slow.log[0].at < quick.log[-1].at
+
+
+@pytest.mark.parametrize("agent", ["Rubrika/0.1.0", "rubrika/9 (news archiver for text corpora)"])
+def test_a_group_for_rubrika_with_a_version_is_obeyed(agent):
+    robots = Robots(f"User-agent: *\rAllow: /\r\rUser-agent: {agent}\rDisallow: /".encode())
+    assert not robots.allows("/news/1")
+
+
+def test_a_dropped_connection_is_not_asked_again_before_the_delay(paper, crawl):
+    [path] = paper.publish()
+    page = paper.pages[path]
+    paper.pages[path] = lambda _: paper.pages.update({path: page}) or 1 / 0
+    assert crawl(paper.profile(), delay=0.2).stored == 1
+    assert len(paper.asked()) == 2 and min(paper.gaps()) >= 0.2
