@@ -30,7 +30,7 @@ _IF_LIKE_AN_ARTICLE = (5, 8, float("inf"))
 _IF_ALIASES = (6, 8, float("inf"))
 
 _KEY_WORDS = 5
-_KEY_CHARACTERS = 240
+_KEY_CHARACTERS = 160
 _TERM_LETTERS = 5
 _MOST_OTHER_FIGURES = 2
 # What changes with each request: a path or URL, a time, an IP address, a request id.
@@ -39,6 +39,8 @@ _VOLATILE = re.compile(
 )
 # More are the figures of a table.
 _MOST_VOLATILE = 6
+_DIGIT_OR_SLASH = re.compile(r"[\d/]")
+_FIGURE = re.compile(r" [^ 0-9]*+[0-9][^ ]*")
 _TITLE_PARTS = re.compile(r" [-–—|] |: ")
 
 
@@ -70,10 +72,7 @@ class Sighting:
     @cached_property
     def ends(self) -> tuple[int, int]:
         """Hashes of the source with the text's first words, and with its last. A variation spares one."""
-        if len(self.text) <= 2 * _KEY_CHARACTERS:
-            opening = ending = self._split[0]
-        else:
-            opening, ending = _split(self.text[:_KEY_CHARACTERS])[0], _split(self.text[-_KEY_CHARACTERS:])[0]
+        opening, ending = _split(self.text[:_KEY_CHARACTERS])[0], _split(self.text[-_KEY_CHARACTERS:])[0]
         count = max(1, min(_KEY_WORDS, len(opening) // 2))
         source = self.article.source
         return _key(source, "first", *opening[:count]), _key(source, "last", *ending[-count:])
@@ -81,8 +80,11 @@ class Sighting:
     @cached_property
     def keys(self) -> set[int]:
         """Many long articles end in one footer, so their keys hold their length too."""
-        length = self.text.count(" ")
-        return {key ^ length for key in self.ends} if length > SHORT_WORDS else set(self.ends)
+        return {key ^ self._spaces for key in self.ends} if self._spaces > SHORT_WORDS else set(self.ends)
+
+    @cached_property
+    def _spaces(self) -> int:
+        return self.text.count(" ")
 
     @cached_property
     def words(self) -> list[int]:
@@ -121,10 +123,13 @@ class Sighting:
 
     def resembles(self, other: Self) -> bool:
         """Whether both give one text. Two reports on one template, with other figures or names, do not."""
-        if not _nearly_equal(self.bag, other.bag):
-            return False
         if self.replaces or other.replaces:
-            return True
+            return _nearly_equal(self.bag, other.bag)
+        # The first test is the cheap one, and settles most.
+        if abs(self._spaces - other._spaces) > 8 + self._spaces // 10 or not _nearly_equal(
+            self.bag, other.bag
+        ):
+            return False
         mine, theirs = self._split[1], other._split[1]
         figures = max((mine - theirs).total(), (theirs - mine).total())
         if not figures and self.bag == other.bag:
@@ -214,10 +219,12 @@ def _without_title(text: str, title: str | None) -> str:
 
 def _split(text: str) -> tuple[list[str], Counter[str]]:
     """The words and the figures, without what changes with each request."""
+    if not _DIGIT_OR_SLASH.search(text):
+        return fold(text).split(), Counter()
     masked, count = _VOLATILE.subn("", text)
-    words = fold(masked if count <= _MOST_VOLATILE else text).split()
-    plain = [word for word in words if not any(map(str.isdigit, word))] if re.search(r"\d", text) else words
-    return plain or words, Counter(words) - Counter(plain) if len(plain) < len(words) else Counter()
+    folded = " " + fold(masked if count <= _MOST_VOLATILE else text).replace("\n", " ")
+    figures = _FIGURE.findall(folded)
+    return _FIGURE.sub("", folded).split() or figures, Counter(figures)
 
 
 def _nearly_equal(one: Counter[int], other: Counter[int]) -> bool:
