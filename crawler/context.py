@@ -68,8 +68,9 @@ class Crawl:
         self._stale_listings: Counter[int] = Counter()
         self._interruptible: set[asyncio.Task[Any]] = set()
 
-    def pace(self, url: str) -> Pace:
-        return self._pace_of(host_of(url) or "")
+    def pace(self, url: str, service: str = "") -> Pace:
+        """That of the address's host, or of a service there that has a pace of its own."""
+        return self._pace_of(f"{host_of(url)} {service}".rstrip())
 
     @property
     def delay(self) -> float:

@@ -14,6 +14,7 @@ from rubrika.crawler.middlewares.offsite import OffsiteMiddleware
 from rubrika.crawler.middlewares.retry import RetryMiddleware, StatusMiddleware
 from rubrika.crawler.middlewares.terms import ReservationMiddleware, RobotsTxtMiddleware
 from rubrika.crawler.middlewares.throttle import ThrottleMiddleware
+from rubrika.crawler.middlewares.wayback import ArchivedTermsMiddleware
 from rubrika.crawler.pipelines import PagePipeline
 from rubrika.crawler.scheduler import SqlScheduler
 from rubrika.crawler.site import Site
@@ -39,6 +40,9 @@ class _LogFormatter(LogFormatter):
 def settings(site: Site, user_agent: str) -> dict[str, Any]:
     """Rubrika's, and on top of them the profile's."""
     own, added = _own_settings(user_agent), site.scrapy_settings
+    if site.wayback:
+        middlewares = own["DOWNLOADER_MIDDLEWARES_BASE"]
+        middlewares[ArchivedTermsMiddleware] = middlewares.pop(ReservationMiddleware)
     if added:
         own["DOWNLOADER_MIDDLEWARES_BASE"] |= _FOR_PROFILES
     return own | added

@@ -16,7 +16,7 @@ WAYBACK = "https://web.archive.org"
 MAX_URL_CHARACTERS = 2000
 
 _PLAIN_PATH = re.compile(r"/[\w/.~-]*", re.A)
-_CAPTURE = re.compile(r"/web/\d+[a-z_]*/(https?):/+(.*)", re.I)
+_CAPTURE = re.compile(r"/(\d{4,14})(?:[a-z]{2}_)?/(https?):/+(.*)", re.I)
 _NOT_A_PAGE = re.compile(
     r"\.(jpe?g|png|gif|webp|avif|svg|ico|css|js|json|xml|rss|pdf|docx?|xlsx?|pptx?|zip|gz|mp[34]|webm|woff2?)$",
     re.I,
@@ -45,6 +45,8 @@ class Site:
             "/"
         )
         """The mirror or archive that is contacted in the site's place."""
+        self.collection = f"{self.stand_in}/web"
+        """Where an archive replays its copies."""
         others = [f"http://{host}" for host in profile.hosts]
         self._hosts = set(map(host_of, [profile.url, *others]))
         typed = [base_url] if base_url else [] if built_in or wayback else [profile.url, *others]
@@ -109,13 +111,18 @@ class Site:
         """Where to fetch one of its own addresses."""
         if self.wayback:
             # `id_` asks for the bytes as captured, without the archive's toolbar and rewritten links.
-            return f"{self.stand_in}/web/{capture}id_/{url}"
+            return f"{self.collection}/{capture}id_/{url}"
         return self.stand_in + _rest(url) if self.stand_in else url
 
     def original(self, fetched: str) -> str:
         """The address of the page that an answer from the archive is a copy of; any other as it is."""
         found = self.wayback and _CAPTURE.search(fetched)
-        return f"{found[1]}://{found[2]}" if found else fetched
+        return f"{found[2]}://{found[3]}" if found else fetched
+
+    def capture(self, fetched: str) -> str | None:
+        """The timestamp in the address of an archive's copy."""
+        found = self.wayback and _CAPTURE.search(fetched)
+        return found[1] if found else None
 
     def may_contact(self, url: str) -> bool:
         if not self.stand_in:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from rubrika.crawler.context import Crawl
 from rubrika.crawler.extract.extraction import TDM_RESERVED
+from rubrika.crawler.fetch.errors import FORBIDDEN
 from rubrika.crawler.health import ALARM, BARREN_IN_A_ROW
 from rubrika.crawler.spiders.base import DiscoverySpider
 from rubrika.crawler.spiders.ids import IdSpider
@@ -41,6 +42,8 @@ async def judge(crawl: Crawl, spiders: Sequence[DiscoverySpider]) -> None:
         if not has_articles and run.rejected.keys() - {TDM_RESERVED}:
             raise RubrikaError(f"no page gave an article ({_commonest(run.rejected, run)}); {check}")
         _check_listings(crawl, spiders, has_articles, check)
+        if not has_articles and run.skipped[FORBIDDEN]:
+            raise RubrikaError(f"robots.txt forbids all {run.skipped[FORBIDDEN]:,} pages that were found")
     run.warning = "; ".join(_warnings(crawl, spiders)) or None
 
 

@@ -115,14 +115,12 @@ def retry_after(value: str, sent: str = "") -> float | None:
     value = value.strip()
     if value.isascii() and value.isdigit():
         return min(float(value), _MAX_RETRY_AFTER)
-    if until := _http_date(value):
-        return min(
-            max(0, (until - (_http_date(sent) or datetime.now(UTC))).total_seconds()), _MAX_RETRY_AFTER
-        )
+    if until := http_date(value):
+        return min(max(0, (until - (http_date(sent) or datetime.now(UTC))).total_seconds()), _MAX_RETRY_AFTER)
     return None
 
 
-def _http_date(value: str) -> datetime | None:
+def http_date(value: str) -> datetime | None:
     try:
         parsed = parsedate_to_datetime(value)
     except (ValueError, OverflowError):

@@ -13,9 +13,10 @@ class OffsiteMiddleware(Component):
     def process_request(self, request: Request) -> Request | None:
         site, meta = self.site, request.meta
         if not site.may_contact(request.url):
-            # A mirror's redirects may still name the original.
-            if site.stand_in and not site.wayback and (own := site.own(request.url)):
-                return request.replace(url=site.locate(own))
+            # The redirects of a mirror or an archive may still name the original.
+            capture = site.capture(meta.get("redirect_urls", [""])[-1])
+            if site.stand_in and (capture or not site.wayback) and (own := site.own(request.url)):
+                return request.replace(url=site.locate(own, capture))
             raise FetchError(OFF_SITE, "rejected", target=host_of(site.original(request.url)) or "")
         page = meta.get("page")
         if page and page.role not in ("day", "guessed"):

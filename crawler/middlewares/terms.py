@@ -29,15 +29,16 @@ RIGHTS_ADVICE = (
 )
 
 
-class _Cache(Generic[T]):
+class Readings(Generic[T]):
     """Files that are read again when they are old. If that fails the old copy holds (RFC 9309, 2.4)."""
 
-    def __init__(self) -> None:
+    def __init__(self, again: bool = True) -> None:
+        self._again = again
         self._readings: dict[str, tuple[float, asyncio.Task[T | FetchError]]] = {}
 
     async def get(self, key: str, read: Callable[[], Coroutine[Any, Any, T]]) -> T:
         expires, reading = self._readings.get(key, (0, None))
-        if not reading or (reading.done() and expires < time.monotonic()):
+        if not reading or (reading.done() and expires < time.monotonic() and self._again):
             reading = asyncio.create_task(self._read(read, reading.result() if reading else None))
             self._readings[key] = time.monotonic() + REREAD_SECONDS, reading
         if isinstance(found := await asyncio.shield(reading), FetchError):
@@ -60,7 +61,7 @@ class RobotsTxtMiddleware(Component):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._rules: _Cache[Robots] = _Cache()
+        self._rules: Readings[Robots] = Readings()
 
     async def process_request(self, request: Request) -> None:
         if request.meta.get("dont_obey_robotstxt"):
@@ -94,16 +95,15 @@ class ReservationMiddleware(Component):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._terms: _Cache[Terms] = _Cache()
+        self._terms: Readings[Terms] = Readings()
 
     async def process_request(self, request: Request) -> None:
-        if not request.meta.get("page"):
-            return
-        url = self.site.own(self.site.original(request.url)) or request.meta["page"].url
-        if self.site.wayback and not (await self.terms(url)).robots.allows(url):
-            raise FetchError(FORBIDDEN, "barred")
-        if await self.reservation(url):
+        if request.meta.get("page") and await self.reservation(self.own_address(request)):
             raise FetchError(TDM_RESERVED, "barred")
+
+    def own_address(self, request: Request) -> str:
+        """That of a page's request, which may go to a mirror or an archive."""
+        return self.site.own(self.site.original(request.url)) or request.meta["page"].url
 
     async def reservation(self, url: str) -> str | None:
         """In words, the reservation that bars one of the site's own addresses."""
@@ -116,7 +116,7 @@ class ReservationMiddleware(Component):
         return await self._terms.get(origin, partial(self._read, origin))
 
     async def _read(self, origin: str) -> Terms:
-        crawl, robots = self.crawl, await self._robots(origin)
+        crawl, robots = self.crawl, await self.site_robots(origin)
         tdmrep, reservations = b"", SiteReservations(robots.text)
         if not reservations.whole_site and robots.allows(origin + TDMREP):
             tdmrep = await self._tdmrep(origin)
@@ -129,23 +129,23 @@ class ReservationMiddleware(Component):
             crawl.stop(RubrikaError(f"{found}, so {fetched} article was fetched; {RIGHTS_ADVICE}"))
         return Terms(robots, tdmrep, reservations)
 
-    async def _robots(self, origin: str) -> Robots:
+    async def site_robots(self, origin: str) -> Robots:
         middleware = self.crawler.get_downloader_middleware(RobotsTxtMiddleware)
         assert middleware
-        robots = await middleware.rules(self._locate(origin + "/"))
-        if self.site.wayback:
-            return await _read_robots(self.crawler, self._locate(origin + "/robots.txt"))
-        return robots
+        return await middleware.rules(self._locate(origin + "/"))
+
+    def is_absent(self, error: FetchError) -> bool:
+        """Whether the error shows that the site has no tdmrep.json."""
+        return error.state in ("gone", "barred") or bool(error.status and not error.retry)
 
     async def _tdmrep(self, origin: str) -> bytes:
         try:
             request = Request(self._locate(origin + TDMREP), meta={"not_front_page": True})
             return (await download(self.crawler, request)).body
         except FetchError as error:
-            absent = error.state in ("gone", "barred") or (error.status and not error.retry)
-            if absent or self.crawl.has_rights:
+            if self.is_absent(error) or self.crawl.has_rights:
                 return b""
-            raise _unreadable(TDMREP, error, ", so reservations could not be checked") from None
+            raise unreadable(TDMREP, error, ", so reservations could not be checked") from None
 
     def _locate(self, url: str) -> str:
         """Where a file is fetched from; in an archive, its latest copy."""
@@ -159,9 +159,9 @@ async def _read_robots(crawler: Crawler, url: str) -> Robots:
         # RFC 9309, 2.3.1: 4xx allows everything, and no answer forbids everything. 429 is no answer.
         if 400 <= error.status < 500 and not error.retry:
             return Robots()
-        raise _unreadable("robots.txt", error) from None
+        raise unreadable("robots.txt", error) from None
 
 
-def _unreadable(name: str, error: FetchError, consequence: str = "") -> FetchError:
+def unreadable(name: str, error: FetchError, consequence: str = "") -> FetchError:
     cause = f"it redirects to {error.target}" if error.target else error.reason
     return FetchError(f"{name} cannot be read ({cause}){consequence}", target=error.target)

@@ -12,15 +12,23 @@ from rubrika.errors import RubrikaError
 UNSTATED_PAUSE_SECONDS = 5.0
 ARCHIVE_PAUSE_SECONDS = 60.0
 """The Internet Archive blocks a client that does not pause so long after a 429."""
+INDEX_DELAY_SECONDS = 2.1
+"""It also asks for fewer than 30 queries of its index a minute."""
 
 
 class ThrottleMiddleware(Component):
     """Unlike Scrapy's download slots, it keeps the delay together with every crawler on the store."""
 
     async def process_request(self, request: Request) -> None:
+        paces = [self.crawl.pace(request.url)]
+        if request.meta.get("index_query"):
+            paces.insert(0, self.crawl.pace(request.url, "index"))
+            paces[0].delay = max(paces[0].delay, INDEX_DELAY_SECONDS)
+        turns = request.meta["_turns"] = []
         try:
             with self.crawl.interruptible():
-                request.meta["_turn"] = await self.crawl.pace(request.url).enter()
+                for pace in paces:
+                    turns.append((pace, await pace.enter()))
         except RubrikaError as error:
             self.crawl.stop(error)
             raise FetchError("its host asks for a pause") from None
@@ -34,8 +42,8 @@ class ThrottleMiddleware(Component):
 
     def _leave(self, request: Request, pause: float) -> None:
         # An earlier middleware may have answered or refused before a turn was taken.
-        if turn := request.meta.pop("_turn", None):
-            self.crawl.pace(request.url).leave(turn, pause)
+        for pace, turn in request.meta.pop("_turns", ()):
+            pace.leave(turn, pause)
 
     def _pause(self, request: Request, response: Response) -> float:
         if response.status not in (429, 503) or "Memento-Datetime" in response.headers:

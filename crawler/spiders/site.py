@@ -22,7 +22,7 @@ from rubrika.crawler.spiders.ids import IdSpider
 from rubrika.crawler.spiders.links import FrontPageSpider, LinkSpider
 from rubrika.crawler.spiders.listings import ListingSpider
 from rubrika.crawler.spiders.sitemaps import SitemapSpider
-from rubrika.crawler.spiders.wayback import WaybackSpider
+from rubrika.crawler.spiders.wayback import WaybackSpider, find_collection
 from rubrika.crawler.verdict import judge
 from rubrika.errors import RubrikaError
 from rubrika.storage.queue import pages as queue
@@ -111,6 +111,8 @@ class SiteSpider(ArticleSpider):
         crawl = self.crawl
         crawl.has_rights = bool(await crawl.store.read(site_state.statement, crawl.run.source))
         try:
+            if crawl.site.wayback:
+                await find_collection(self.crawler, crawl.site)
             terms = await self.terms.terms(crawl.site.origin)
         except FetchError as error:
             advice = "crawl that address, or name it under `hosts` in a profile"
@@ -128,7 +130,8 @@ class SiteSpider(ArticleSpider):
         queue.requeue_failed(connection, source, NO_FAULT | NOT_ARTICLES)
         stated = f"{crawl.has_rights} {profile.exclude} {terms.robots.text}".encode()
         digest = xxh3_64_hexdigest(stated + terms.tdmrep * bool(terms.reservations.any_part))
-        if profile.hosts or site_state.bookmark(connection, source, "terms") != digest:
+        # The digest covers neither further hosts nor an archive's earlier copies.
+        if profile.hosts or crawl.site.wayback or site_state.bookmark(connection, source, "terms") != digest:
             queue.requeue_barred(connection, source)
             site_state.set_bookmark(connection, source, "terms", digest)
 

@@ -178,6 +178,7 @@ def paper(new_paper):
 def crawl(sqlite_db, monkeypatch):
     """Crawls one site without delays, and returns its run, which must have succeeded unless `fails`."""
     monkeypatch.setattr("rubrika.crawler.middlewares.retry.BACKOFF_SECONDS", 0.01)
+    monkeypatch.setattr("rubrika.crawler.middlewares.throttle.INDEX_DELAY_SECONDS", 0.01)
 
     def run(site, fails=False, **options):
         [crawled] = rubrika.crawl(site, **{"delay": 0, "db": sqlite_db} | options)
