@@ -26,7 +26,7 @@ _CURVE_PRIOR = 30
 class Calibration:
     """The fields' names are part of the model format."""
 
-    sizes: NDArray[np.int32]
+    sizes: NDArray[Any]
     """Each topic's number of training articles."""
     anchors: NDArray[np.intp]
     """The largest topics. `mixing` regresses every topic on their scores, since topics are correlated."""
@@ -44,8 +44,8 @@ class Calibration:
     threshold: NDArray[np.float64]
 
     @classmethod
-    def learn(cls, folds: list[HeldOut], sizes: NDArray[np.int32]) -> tuple[Self, dict[str, float]]:
-        """The calibration, and the quality to expect of the labels that it chooses."""
+    def learn(cls, folds: list[HeldOut], sizes: NDArray[np.int32]) -> tuple[Self, dict[str, float], Any, Any]:
+        """The calibration, its quality, each article's best probability, and whether its topic is right."""
         anchors = np.argsort(-sizes, kind="stable")[:_ANCHORS]
         truth = vstack([fold.truth for fold in folds], format="csr")
         scale = np.array(folds[0].scored.scores[:, anchors].std() or 1, np.float32)
@@ -59,19 +59,26 @@ class Calibration:
             logistic.expand((features - centre) / spread), topics, right, len(sizes)
         )
         curve = _fit_curve(unseen.ravel(), right.ravel())
-        threshold, quality = _choose_threshold(np.interp(unseen, _KNOTS, curve), topics, right, truth)
-        return cls(
-            sizes,
-            anchors,
-            scale,
-            mixing,
-            np.array(count),
-            centre,
-            spread,
-            *regression,
-            curve,
-            np.array(threshold),
-        ), quality
+        predicted = np.interp(unseen, _KNOTS, curve)
+        threshold, quality = _choose_threshold(predicted, topics, right, truth)
+        best = np.arange(len(predicted)), predicted.argmax(axis=1)
+        return (
+            cls(
+                sizes,
+                anchors,
+                scale,
+                mixing,
+                np.array(count),
+                centre,
+                spread,
+                *regression,
+                curve,
+                np.array(threshold),
+            ),
+            quality,
+            predicted[best],
+            right[best],
+        )
 
     def rank(self, scored: Scored) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         """Each article's candidate topics and their probabilities, best first."""

@@ -27,6 +27,15 @@ class Scored(NamedTuple):
     """Each article's number of known features."""
     mentions: csr_array
     """From 0 to 1, for each article and topic. A rare keyword's own words say more than its few articles."""
+    mass: NDArray[np.float32]
+    """The sum of each article's feature weights."""
+    known: NDArray[np.int64]
+    words: NDArray[np.int64]
+    """Each article's number of known words, and of all words but stop words and numbers."""
+
+    def has_answer(self) -> NDArray[np.bool_]:
+        """Without a known word, or with the same score for every topic, any answer would be a guess."""
+        return (self.lengths > 0) & (np.ptp(self.scores, axis=1) > 0)
 
 
 class HeldOut(NamedTuple):
@@ -41,10 +50,9 @@ class HeldOut(NamedTuple):
 
     def batches(self) -> Iterator["HeldOut"]:
         """Small enough that the working copies of thousands of topics' scores are no burden."""
-        scores, lengths, mentions = self.scored
         for at in range(0, self.truth.shape[0], _ARTICLES_AT_ONCE):
             rows = slice(at, at + _ARTICLES_AT_ONCE)
-            yield HeldOut(Scored(scores[rows], lengths[rows], mentions[rows]), self.truth[rows], self.sizes)
+            yield HeldOut(Scored(*(part[rows] for part in self.scored)), self.truth[rows], self.sizes)
 
 
 class TopicNames:
@@ -91,10 +99,12 @@ def shares(evidence: NDArray[np.float32]) -> NDArray[np.float32]:
     return squares / (squares.sum(axis=1, keepdims=True) + _EVEN_ODDS**2)
 
 
-def score(scorer: Scorer, words: TopicNames | SeedWords | None, articles: csr_array) -> Scored:
+def score(
+    scorer: Scorer, names: TopicNames | SeedWords | None, articles: csr_array, known: Any, words: Any
+) -> Scored:
     scores = scorer.scores(articles)
-    mentions = words.mentions(articles) if words else csr_array(scores.shape, dtype=np.float32)
-    return Scored(scores, np.diff(articles.indptr), mentions)
+    mentions = names.mentions(articles) if names else csr_array(scores.shape, dtype=np.float32)
+    return Scored(scores, np.diff(articles.indptr), mentions, articles.sum(axis=1), known, words)
 
 
 class Candidates(NamedTuple):

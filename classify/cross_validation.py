@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from rubrika.classify.calibration import Calibration
-from rubrika.classify.candidates import HeldOut, SeedWords, TopicNames, score
+from rubrika.classify.candidates import HeldOut, Scored, SeedWords, TopicNames, score
 from rubrika.classify.features import Features
 from rubrika.classify.methods import Method
 from rubrika.classify.methods.linear import Linear
 from rubrika.classify.methods.simd import LANES
+from rubrika.text.words import Tokens
 
 BASELINE = "linear"
 """The method that the others are compared with."""
@@ -21,6 +22,8 @@ _PER_TOPIC, _FEWEST, _MOST, _MOST_SCORES = 300, 4000, 12_000, 40_000_000
 # More and smaller folds are run while they stay under this many cells of the matrix, counted once for every
 # sixteen topics. The nearer a fold's model is to the final one, the truer the probabilities.
 _CELL_BUDGET = 10_000_000
+# This share of snippets is about nothing, as greetings and captions are.
+_RANDOM_SNIPPETS = 0.15
 
 
 class Examples(NamedTuple):
@@ -28,7 +31,8 @@ class Examples(NamedTuple):
     articles: csr_array
     truth: csr_array
     """A row for each article, with ones for its topics."""
-    words: TopicNames | SeedWords | None
+    names: TopicNames | SeedWords | None
+    tokens: Tokens
     targets: csr_array | None = None
     """If given, the classifier learns these in place of `truth`, which then serves calibration alone."""
 
@@ -50,30 +54,67 @@ def folds(groups: NDArray[np.intp], topics: int, cells: int) -> list[NDArray[np.
     return [rows for number in range(min(runs, count)) if len(rows := np.flatnonzero(fold == number))]
 
 
-def hold_out(method: Method, examples: Examples, rows: Any) -> HeldOut:
-    """Train without the rows, and score them as if they were new."""
-    features, articles, truth, words, _ = examples
+class Fold(NamedTuple):
+    articles: HeldOut
+    snippets: HeldOut
+    """Short runs of those articles' words, and of random words, which have no topic."""
+
+
+def hold_out(method: Method, examples: Examples, rows: Any, snippets: int) -> Fold:
+    """Train without the rows. Score them as if they were new, and so many snippets of them."""
+    features, articles, truth, names, tokens, _ = examples
     members = examples.members(without=rows)
     scorer = method.fit(articles, members)
-    new = articles[rows]
-    new.data *= features.known_without(new)[new.indices]
-    new.eliminate_zeros()
-    lengths = np.diff(new.indptr)
-    if features.recipe.tfidf:
-        new.data /= np.sqrt(np.add.reduceat(new.data**2, new.indptr[:-1][lengths > 0])).repeat(
-            lengths[lengths > 0]
-        )
     sizes = np.diff(members.indptr) * (examples.members().nnz / max(1, members.nnz))
-    return HeldOut(score(scorer, words, new), truth[rows], sizes)
+    held = articles[rows]
+    known = features.known_without(held)
+
+    def scored(new: csr_array, own: Tokens) -> Scored:
+        new.data *= known[new.indices]
+        new.eliminate_zeros()
+        lengths = np.diff(new.indptr)
+        if features.recipe.tfidf:
+            norms = np.sqrt(np.add.reduceat(new.data**2, new.indptr[:-1][lengths > 0]))
+            new.data /= norms.repeat(lengths[lengths > 0])
+        unknown = np.diff(np.searchsorted(np.flatnonzero(~known[own.ids]), own.starts))
+        return score(scorer, names, new, np.diff(own.starts) - unknown, np.diff(own.starts))
+
+    lengths = np.diff(tokens.starts)
+    short, sources = _snippets(tokens, rows, snippets)
+    short_truth = csr_array(truth[sources].multiply(sources[:, None] >= 0))
+    return Fold(
+        HeldOut(scored(held, _runs(tokens.ids, tokens.starts[rows], lengths[rows])), truth[rows], sizes),
+        HeldOut(scored(features.matrix(short), short), short_truth, sizes),
+    )
+
+
+def _snippets(tokens: Tokens, rows: Any, count: int) -> tuple[Tokens, NDArray[np.intp]]:
+    """Texts shorter than nearly all the articles, and the row that each is from, or -1 for random words."""
+    rng = np.random.default_rng(0)
+    whole = np.diff(tokens.starts)
+    sources = rng.choice(rows, count)
+    longest = max(2, np.percentile(whole[rows], 5))
+    lengths = np.minimum((longest ** rng.random(count)).round().astype(np.int64), whole[sources])
+    snippets = _runs(tokens.ids, tokens.starts[sources] + rng.integers(whole[sources] - lengths + 1), lengths)
+    random = int(_RANDOM_SNIPPETS * count)
+    drawn_from = rng.choice(rows, snippets.starts[random])
+    snippets.ids[: len(drawn_from)] = tokens.ids[tokens.starts[drawn_from] + rng.integers(whole[drawn_from])]
+    sources[:random] = -1
+    return snippets, sources
+
+
+def _runs(ids: Any, firsts: Any, lengths: Any) -> Tokens:
+    starts = np.concatenate([[0], np.cumsum(lengths)])
+    return Tokens(ids[np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])], starts)
 
 
 def baseline_scores(examples: Examples, folds: list[Any]) -> tuple[Any, Any]:
     """The largest topics, as many as train in one go, and the baseline's held-out scores on them."""
     truth = examples.truth
     topics = np.argsort(-np.bincount(truth.indices), kind="stable")[:LANES]
-    largest = examples._replace(truth=truth[:, topics], words=None)
+    largest = examples._replace(truth=truth[:, topics], names=None)
     baseline = Linear(cost=truth.nnz / np.count_nonzero(np.diff(truth.indptr)), passes=3, bayes=0)
-    return topics, np.vstack([hold_out(baseline, largest, rows).scored.scores for rows in folds])
+    return topics, np.vstack([hold_out(baseline, largest, rows, 0).articles.scored.scores for rows in folds])
 
 
 def compare(

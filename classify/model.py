@@ -11,6 +11,7 @@ import numpy as np
 from rubrika.classify import model_file
 from rubrika.classify.calibration import Calibration, choose
 from rubrika.classify.candidates import SeedWords, TopicNames, score
+from rubrika.classify.confidence import Confidence, measures
 from rubrika.classify.cross_validation import Examples
 from rubrika.classify.features import Features, Recipe
 from rubrika.classify.methods import Scorer, method_named
@@ -20,9 +21,11 @@ from rubrika.errors import UsageError
 from rubrika.text.stems import word_rules
 from rubrika.text.words import Texts, Tokens, split_words
 
-__all__ = ["MAX_TOPICS", "Labels", "Model", "TooFewLabels", "train"]
+__all__ = ["GOOD_FIT", "MAX_TOPICS", "Labels", "Model", "TooFewLabels", "train"]
 
 Labels = list[tuple[str, float]]
+
+GOOD_FIT = 0.8
 
 # Articles are scored in batches of at most this many, and this many scores.
 _ARTICLES_AT_ONCE, _SCORES_AT_ONCE = 2000, 2_000_000
@@ -41,16 +44,38 @@ class Model:
     features: Features
     scorer: Scorer
     calibration: Calibration
+    confidence: Confidence | None = None
+    """Models of the first release have none, and always answer."""
     seeds: SeedWords | None = None
     """A scheme's. Its scorer may have one class more than `topics`, for articles that fit none."""
 
     def predict(self, texts: Texts) -> list[Labels]:
-        """Each text's chosen topics, best first; none for a text with no known word."""
+        """Each text's chosen topics, best first; none for a text that the model is in doubt about."""
         return self._labels(texts, None)
 
     def rank(self, texts: Texts, k: int) -> list[Labels]:
         """Each text's k likeliest topics, chosen or not. At least 8 are considered."""
         return self._labels(texts, k)
+
+    def fit_to(self, texts: Texts) -> float:
+        """From 0 to 1, how like its training articles a sample of texts is. From GOOD_FIT on, it suits them.
+
+        This is the mean score of their topics over that of held-out articles, less the excess share of
+        unknown words, less half the share of texts that it is in doubt about.
+        """
+        scores = [
+            p for labels in self._labels(texts, None, corrected=False) for _, p in labels or [("", 0.0)]
+        ]
+        if not scores:
+            return 0.0
+        tokens, words = self.vocabulary.tokens_and_lengths(texts)
+        unknown = np.mean(1 - np.diff(tokens.starts) / words.clip(1))
+        # The Good-Turing estimate of a new article's share of unknown words.
+        frequencies = self.features.articles[: self.features.terms]
+        excess = max(0, unknown - np.count_nonzero(frequencies == 1) / frequencies.sum())
+        doubted = np.mean([not labels for labels in self.predict(texts)])
+        sureness = min(1, np.mean(scores) / max(self.quality["precision"], 1e-6))
+        return round(max(0, float(sureness - excess - doubted / 2)), 3)
 
     def explain(self, text: bytes | str, topic: str, limit: int = 10) -> list[tuple[str, float]]:
         """The words, or trigger pairs, that did most for the topic, as the text first writes them."""
@@ -83,7 +108,7 @@ class Model:
                 "scorer": _fields(self.scorer),
                 "calibration": _fields(self.calibration),
             }
-            | ({"seeds": _fields(self.seeds)} if self.seeds else {})
+            | {name: _fields(part) for name in ("confidence", "seeds") if (part := getattr(self, name))}
         )
 
     @classmethod
@@ -96,6 +121,7 @@ class Model:
             features=Features(Recipe(**features.pop("recipe")), **features),
             scorer=method_named(model["method"]).learnt(**parts["scorer"]),
             calibration=Calibration(**parts["calibration"]),
+            confidence=Confidence(**parts["confidence"]) if "confidence" in parts else None,
             seeds=SeedWords(**parts["seeds"]) if "seeds" in parts else None,
         )
 
@@ -106,24 +132,35 @@ class Model:
     def _words(self) -> TopicNames | SeedWords:
         return self.seeds or TopicNames.of(self.vocabulary.tokens(self.topics), len(self.features.kept))
 
-    def _labels(self, texts: Texts, k: int | None) -> list[Labels]:
+    def _labels(self, texts: Texts, k: int | None, corrected: bool = True) -> list[Labels]:
         if isinstance(texts, str | bytes):
             raise UsageError("Give a list of texts, not one text.")
         step = min(_ARTICLES_AT_ONCE, _SCORES_AT_ONCE // len(self.topics))
         return [
-            labels for at in range(0, len(texts), step) for labels in self._batch(texts[at : at + step], k)
+            labels
+            for at in range(0, len(texts), step)
+            for labels in self._batch(texts[at : at + step], k, corrected)
         ]
 
-    def _batch(self, texts: Texts, k: int | None) -> Iterator[Labels]:
-        scored = score(self.scorer, self._words, self.features.matrix(self.vocabulary.tokens(texts)))
+    def _batch(self, texts: Texts, k: int | None, corrected: bool) -> Iterator[Labels]:
+        tokens, words = self.vocabulary.tokens_and_lengths(texts)
+        scored = score(self.scorer, self._words, self.features.matrix(tokens), np.diff(tokens.starts), words)
         topics, probabilities = self.calibration.rank(scored)
         real = topics < len(self.topics)
         if k is None:
             chosen = choose(probabilities, float(self.calibration.threshold)) & real[:, :1] & real
         else:
             chosen = real & (real.cumsum(axis=1) <= k)
-        # Without a known word, or with the same score for every topic, any answer would be a guess.
-        chosen[(scored.lengths == 0) | (np.ptp(scored.scores, axis=1) == 0)] = False
+        chosen[~scored.has_answer()] = False
+        if self.confidence and corrected:
+            best = probabilities[:, 0]
+            # Seed words mean the same whoever the publisher is.
+            floor = scored.mentions[np.arange(len(best)), topics[:, 0]] if self.seeds else 0
+            measured = measures(scored)
+            lowered = self.confidence.correct(best, measured, floor)
+            if k is None:
+                chosen[self.confidence.is_doubtful(best, lowered, measured)] = False
+            probabilities = probabilities * (lowered / best)[:, None]
         names = [self.topics[topic] for topic in topics[chosen].tolist()]
         rounded = probabilities[chosen].astype(float).clip(1e-6, 1 - 1e-6).round(6)
         labels = list(zip(names, rounded.tolist(), strict=True))
@@ -148,12 +185,24 @@ def train(
     names, left_out = topics_to_learn(topics)
     vocabulary, tokens = Vocabulary.learn(texts, word_rules(language))
     features, articles = Features.learn(tokens, len(vocabulary.terms), chosen.recipe)
-    del tokens
     names, truth = label_matrix(topics, names, np.diff(articles.indptr) > 0)
-    examples = Examples(features, articles, truth, TopicNames.of(vocabulary.tokens(names), articles.shape[1]))
-    scorer, calibration, quality = learn(method, chosen, examples, groups)
+    examples = Examples(
+        features, articles, truth, TopicNames.of(vocabulary.tokens(names), articles.shape[1]), tokens
+    )
+    scorer, calibration, confidence, quality = learn(method, chosen, examples, groups)
     quality["topics_left_out"] = left_out
-    return Model(names, language, method, _fields(chosen), quality, vocabulary, features, scorer, calibration)
+    return Model(
+        names,
+        language,
+        method,
+        _fields(chosen),
+        quality,
+        vocabulary,
+        features,
+        scorer,
+        calibration,
+        confidence,
+    )
 
 
 def _fields(instance: Any) -> dict[str, Any]:

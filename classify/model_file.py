@@ -9,7 +9,7 @@ import numpy as np
 
 from rubrika.errors import RubrikaError
 
-FORMAT = 1
+FORMAT = 2
 """Rises with any change that would make a stored model answer differently."""
 
 Parts = dict[str, dict[str, Any]]

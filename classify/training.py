@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from operator import call
@@ -12,6 +13,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from rubrika.classify.calibration import Calibration
+from rubrika.classify.candidates import HeldOut
+from rubrika.classify.confidence import Confidence, Outcomes, measures
 from rubrika.classify.cross_validation import BASELINE, Examples, baseline_scores, compare, folds, hold_out
 from rubrika.classify.features import incidence
 from rubrika.classify.methods import Method, Scorer
@@ -22,6 +25,8 @@ MIN_ARTICLES = 10
 MAX_TOPICS = 20_000
 # To come under MAX_TOPICS, topics with fewer articles than this may be left out.
 _RARE = 5
+# Snippets to score, fewer where the topics are so many that they would make more than this many scores.
+_SNIPPETS, _SNIPPET_SCORES = 2000, 4_000_000
 
 log = logging.getLogger("rubrika.classify")
 
@@ -48,23 +53,38 @@ def topics_to_learn(topics: Sequence[Sequence[str]]) -> tuple[list[str], int]:
 
 
 def learn(
-    name: str | None, method: Method, examples: Examples, groups: Sequence[Hashable] | None
-) -> tuple[Scorer, Calibration, dict[str, Any]]:
-    """The method is compared with the baseline under its `name`, unless that is None."""
+    name: str | None,
+    method: Method,
+    examples: Examples,
+    groups: Sequence[Hashable] | None,
+    real_articles: int | None = None,
+) -> tuple[Scorer, Calibration, Confidence, dict[str, Any]]:
+    """The method is compared with the baseline under its `name`, unless that is None.
+
+    Rows past `real_articles` are made up, and say nothing of what an ordinary article is like.
+    """
     features, articles, truth, *_ = examples
     usable = np.flatnonzero(np.diff(truth.indptr))
     copies = _numbered([groups[row] for row in usable.tolist()] if groups is not None else usable.tolist())
     _require_enough(truth, len(set(copies.tolist())))
     members = examples.members()
     held_rows = [usable[rows] for rows in folds(copies, truth.shape[1], articles.nnz)]
-    jobs: list[Callable[[], Any]] = [partial(hold_out, method, examples, rows) for rows in held_rows]
+    snippets = min(_SNIPPETS, _SNIPPET_SCORES // truth.shape[1]) // len(held_rows)
+    jobs: list[Callable[[], Any]] = [
+        partial(hold_out, method, examples, rows, snippets) for rows in held_rows
+    ]
     jobs.append(partial(method.fit, articles, members))
     # The baseline needs rows of length 1.
     if name and name != BASELINE and features.recipe.tfidf:
         jobs.append(partial(baseline_scores, examples, held_rows))
     results = in_threads(call, jobs)
-    held = [next(results) for _ in held_rows]
-    calibration, figures = Calibration.learn(held, np.diff(members.indptr))
+    held, short = map(list, zip(*(next(results) for _ in held_rows), strict=True))
+    calibration, figures, best, right = Calibration.learn(held, np.diff(members.indptr))
+    measured = np.vstack([measures(fold.scored) for fold in held])
+    real = np.concatenate(held_rows) < (real_articles or truth.shape[0])
+    real |= real.sum() < MIN_ARTICLES
+    outcomes = Outcomes(measured[real], best[real], right[real])
+    confidence = Confidence.learn(outcomes, _outcomes(calibration, short), figures["micro_f1"])
     quality = {
         "articles": len(usable),
         "held_out": sum(map(len, held_rows)),
@@ -74,7 +94,17 @@ def learn(
     scorer, *baselines = results
     for baseline in baselines:
         quality |= compare(str(name), held, calibration, *baseline)
-    return scorer, calibration, quality
+    return scorer, calibration, confidence, quality
+
+
+def _outcomes(calibration: Calibration, folds: list[HeldOut]) -> Outcomes:
+    parts = []
+    for batch in (batch for fold in folds for batch in fold.batches()):
+        topics, probabilities = replace(calibration, sizes=batch.sizes).rank(batch.scored)
+        right = batch.truth[np.arange(len(topics)), topics[:, 0]] > 0
+        answered = batch.scored.has_answer()
+        parts.append((measures(batch.scored)[answered], probabilities[answered, 0], right[answered]))
+    return Outcomes(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def label_matrix(

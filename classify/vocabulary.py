@@ -20,6 +20,7 @@ from rubrika.workers import in_threads
 _BATCH_BYTES = 1 << 20
 # A process that labels for days forgets the words it has met when they are this many.
 _REMEMBERED_WORDS = 2_000_000
+_IGNORED, _UNKNOWN = -1, -2
 
 
 class Vocabulary:
@@ -56,7 +57,7 @@ class Vocabulary:
         numbered = map(vocabulary._lexicon.number, in_threads(scan, _batches(texts)))
         # Stemming needs the GIL, and numbering the next batch meanwhile does not.
         parts = list(
-            in_threads(lambda batch: vocabulary._translated(*batch, learn=True), numbered, threads=1)
+            in_threads(lambda batch: vocabulary._translated(*batch, learn=True)[0], numbered, threads=1)
         )
         vocabulary.terms = list(vocabulary._numbers)
         return vocabulary, _joined(parts)
@@ -69,23 +70,30 @@ class Vocabulary:
         vocabulary = cls(rules, [])
         parts, new = zip(*map(vocabulary._lexicon.number, in_threads(scan, _batches(texts))), strict=True)
         written, words = _joined(parts), list(chain.from_iterable(new))
-        tokens = vocabulary._translated(Tokens(written.ids.copy(), written.starts.copy()), words, learn=True)
+        tokens, _ = vocabulary._translated(
+            Tokens(written.ids.copy(), written.starts.copy()), words, learn=True
+        )
         vocabulary.terms = list(vocabulary._numbers)
         return vocabulary, tokens, written, words
 
     def tokens(self, texts: Texts) -> Tokens:
         """The known terms of each text, in order."""
-        return _joined([self._known(scan(batch)) for batch in _batches(texts)])
+        return self.tokens_and_lengths(texts)[0]
+
+    def tokens_and_lengths(self, texts: Texts) -> tuple[Tokens, NDArray[np.int64]]:
+        """Also each text's number of words, known or not, other than stop words and numbers."""
+        parts, lengths = zip(*(self._known(scan(batch)) for batch in _batches(texts)), strict=True)
+        return _joined(parts), np.concatenate(lengths)
 
     def terms_of(self, words: list[str], learn: bool = False) -> NDArray[np.int32]:
-        """Each word's term, or -1."""
+        """Each word's term, or else _IGNORED or _UNKNOWN."""
         folded, stems = self.rules.folded_stems(words)
         # Written with map, because a loop in Python here would be the slowest step of training.
         wanted = ~np.fromiter(map(self._stop_words.__contains__, folded), bool, len(words))
         wanted &= ~np.fromiter(map(str.isdigit, folded), bool, len(words))
         kept, numbers = compress(stems, wanted.tolist()), self._numbers
-        found = map(numbers.__getitem__, kept) if learn else map(numbers.get, kept, repeat(-1))
-        terms = np.full(len(words), -1, np.int32)
+        found = map(numbers.__getitem__, kept) if learn else map(numbers.get, kept, repeat(_UNKNOWN))
+        terms = np.full(len(words), _IGNORED, np.int32)
         terms[wanted] = np.fromiter(found, np.int32)
         return terms
 
@@ -93,18 +101,19 @@ class Vocabulary:
         """Whether a word is a stop word or a number."""
         return folded in self._stop_words or folded.isdigit()
 
-    def _known(self, scanned: Scanned) -> Tokens:
+    def _known(self, scanned: Scanned) -> tuple[Tokens, NDArray[np.int64]]:
         with self._lock:
             # The two differ after a call that was interrupted.
             if len(self._lexicon) > _REMEMBERED_WORDS or len(self._lexicon) != len(self._term_of_word):
                 self._forget()
             return self._translated(*self._lexicon.number(scanned), learn=False)
 
-    def _translated(self, words: Tokens, new: list[str], learn: bool) -> Tokens:
+    def _translated(self, words: Tokens, new: list[str], learn: bool) -> tuple[Tokens, NDArray[np.int64]]:
         if new:
             self._term_of_word = np.concatenate([self._term_of_word, self.terms_of(new, learn)])
-        _translate(*words, self._term_of_word)
-        return Tokens(words.ids[: words.starts[-1]].copy(), words.starts)
+        lengths = np.zeros(len(words.starts) - 1, np.int64)
+        _translate(*words, self._term_of_word, lengths)
+        return Tokens(words.ids[: words.starts[-1]].copy(), words.starts), lengths
 
     def _forget(self) -> None:
         self._lexicon = Lexicon()
@@ -133,12 +142,14 @@ def _joined(parts: Sequence[Tokens]) -> Tokens:
 
 
 @kernel
-def _translate(ids: Any, starts: Any, term_of_word: Any) -> None:
+def _translate(ids: Any, starts: Any, term_of_word: Any, lengths: Any) -> None:
     """Replace words by their terms in place, closing the gaps of those that have none."""
     kept = begin = 0
     for text in range(1, len(starts)):
+        length = 0
         for at in range(begin, starts[text]):
             term = term_of_word[ids[at]]
             ids[kept] = term
             kept += term >= 0
-        begin, starts[text] = starts[text], kept
+            length += term != _IGNORED
+        begin, starts[text], lengths[text - 1] = starts[text], kept, length

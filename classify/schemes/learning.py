@@ -110,11 +110,12 @@ def train_scheme(
     truth, targets = (table[:, classes].sign() for table in (truth, targets))
     truth.eliminate_zeros()
     groups = [row if each.group is None else (each.group,) for row, each in enumerate(documents)]
-    scorer, calibration, quality = learn(
+    scorer, calibration, confidence, quality = learn(
         None,
         chosen,
-        Examples(features, articles, truth, seeds, targets),
+        Examples(features, articles, truth, seeds, tokens, targets),
         [*groups, *range(len(documents), len(has_words))],
+        real,
     )
     quality |= {"articles": usable, "without_topic": without_topic, "topics_left_out": 0}
     topics = [names[topic] for topic in classes if topic < len(names)]
@@ -128,6 +129,7 @@ def train_scheme(
         features,
         scorer,
         calibration,
+        confidence,
         seeds,
     ), mapped
 

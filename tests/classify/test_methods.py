@@ -49,7 +49,8 @@ def test_ranking_extends_the_choice(model, invented):
 def test_probabilities_and_expected_quality_hold_on_new_texts(method, invented, count):
     model = train(*invented(count, noise=0.6), language="en", method=method)
     texts, topics = invented(4000, seed=1, noise=0.6)
-    labels = [label for [label] in model.predict(texts)]
+    labels = [label for [label] in model.rank(texts, 1)]
+    assert sum(not chosen for chosen in model.predict(texts)) < 0.03 * len(texts)
     right = [topic in true for (topic, _), true in zip(labels, topics, strict=True)]
     assert calibration_error([p for _, p in labels], right) < (0.03 if count > 1000 else 0.07)
     assert model.quality["micro_f1"] == pytest.approx(np.mean(right), abs=0.06)
