@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from collections import Counter, defaultdict
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -169,15 +170,7 @@ def explanation(result: Explanation) -> str:
 def topics(result: Topics, limit: int) -> str:
     parts = []
     for shelf, of_shelf in groupby(result.topics, _shelf):
-        sizes = {(size.topic, size.origin): size for size in of_shelf}
-        names = list(dict.fromkeys(topic for topic, _ in sizes))
-        origins = [origin for origin in ("editor", "model", "user") if any(key[1] == origin for key in sizes)]
-        rows = [[name] for name in names[:limit]]
-        for row in rows:
-            for size in [sizes.get((row[0], origin)) for origin in origins]:
-                row += [f"{size.articles:,}", f"{size.words:,}"] if size else ["", ""]
-        headers = [f"{origin} {unit}" for origin in origins for unit in ("articles", "words")]
-        parts.append(f"{shelf}\n{_figures(['topic', *headers], rows)}{_more(len(names) - limit)}")
+        parts.append(f"{shelf}\n{_sizes(list(of_shelf), limit)}")
         parts[-1] += "".join(_label_notes(own) for own in result.sources if _shelf(own) == shelf)
         if groups := [group for group in result.groups if _shelf(group) == shelf]:
             lines = [_group(group) for group in groups if group.topic]
@@ -193,6 +186,25 @@ def topics(result: Topics, limit: int) -> str:
         "\n\n".join(parts)
         or "No topics. Import labelled articles, or run `rubrika train` and `rubrika label`."
     )
+
+
+def _sizes(sizes: list[TopicSize], limit: int) -> str:
+    """Each topic's total, and its articles from each origin."""
+    words: Counter[str] = Counter()
+    by_origin: dict[str, Counter[str]] = defaultdict(Counter)
+    for size in sizes:
+        words[size.topic] += size.words
+        by_origin[size.origin][size.topic] = size.articles
+    origins = [origin for origin in ("editor", "model", "user") if origin in by_origin]
+    rows = [
+        [
+            topic,
+            *(f"{n:,}" if n else "" for n in (total, words[topic], *(by_origin[o][topic] for o in origins))),
+        ]
+        for topic, total in sum(by_origin.values(), Counter[str]()).most_common(limit)
+    ]
+    headers = ["topic", "articles", "words", *(f"by {origin}" for origin in origins)]
+    return _figures(headers, rows) + _more(len(words) - limit)
 
 
 def _mapping(meanings: list[LabelMeaning], limit: int) -> str:

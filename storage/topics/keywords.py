@@ -20,6 +20,8 @@ BOTH, SECTIONS, KEYWORDS = CHOICES = ("both", "sections", "keywords")
 TOPIC, RARE, UBIQUITOUS = "topic", "rare", "ubiquitous"
 # A keyword on about half of the articles keeps its status, or a large topic would come and go every night.
 _MARGIN = 0.05
+# Among a handful of tagged articles, any keyword may be on most.
+_FEWEST_UBIQUITOUS = 10
 
 
 class LabelUse(NamedTuple):
@@ -76,7 +78,7 @@ class Totals(NamedTuple):
         if sections:
             return TOPIC
         half = 0.5 + (-_MARGIN if old == UBIQUITOUS else _MARGIN if old == TOPIC else 0)
-        if min(articles, self.several) > half * self.tagged:
+        if articles >= _FEWEST_UBIQUITOUS and min(articles, self.several) > half * self.tagged:
             return UBIQUITOUS
         return TOPIC if articles >= (fewest or self.fewest) else RARE
 

@@ -33,8 +33,8 @@ def folders(archive, out):
 def test_one_tagged_article_leaves_the_sections_as_they_were(archive, out):
     add_sections(archive, 30)
     before = archive.current()
-    archive.store(archive.article("sport", section="sport", keywords=("nhl",)))
-    assert archive.check_agreement(out) == before | {31: ["nhl", "sport"]}
+    archive.store(archive.article("sport", section="sport", keywords=("nhl", "hokej")))
+    assert archive.check_agreement(out) == before | {31: ["nhl", "hokej", "sport"]}
 
 
 def test_sections_and_keywords_both_serve_until_the_user_chooses(local, cli, out):
