@@ -27,6 +27,7 @@ _Count = Annotated[int, Meta(ge=1, le=10**15)]
 _Number = Annotated[int, Meta(ge=0, le=10**15)]
 _FIXED_SETTINGS = re.compile(
     r"USER_AGENT|SCHEDULER|DOWNLOADER|ITEM_PROCESSOR|JOBDIR|(?:DOWNLOAD_HANDLERS|ROBOTSTXT|TWISTED).*|.*_BASE"
+    r"|PLAYWRIGHT_(?!LAUNCH_OPTIONS).*"
 )
 _HOST_NAME = re.compile(r"(?:[\w-]+\.)+[\w-]+(?::\d+)?(?:/\S*)?")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -112,6 +113,8 @@ class Profile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     exclude: str | None = None
     """Patterns that an article's address must, and must not, contain."""
     article: PageRules = PageRules()
+    browser: bool = False
+    """Whether its pages need JavaScript."""
     scrapy: dict[str, Any] = {}
     """Scrapy's settings. `${NAME}` in a value stands for an environment variable."""
 

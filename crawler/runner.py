@@ -13,6 +13,7 @@ from functools import cache
 from typing import Any
 
 from scrapy.crawler import Crawler
+from scrapy.utils.reactor import install_reactor
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 from tqdm import tqdm
@@ -50,12 +51,14 @@ def run_crawls(
     store: Store,
     crawls: Sequence[tuple[Site, Run]],
     options: CrawlOptions,
-    spider: type[SiteSpider] = SiteSpider,
-    **spider_arguments: Any,
+    spider: type[SiteSpider],
+    spider_arguments: dict[str, Any],
+    stop: threading.Event | None = None,
 ) -> None:
     """Crawl each site and fill in its run. A site's failure goes into its run; the store's is raised.
 
     The caller's thread only waits, so it may be any thread, and may have an event loop running.
+    Ctrl-C, or setting `stop`, ends the runs as interrupted.
     """
     hide_in_logs(secret for site, _ in crawls for secret in site.secrets)
     with _workers(len(crawls), options.delay) as pool, acquire_run_lock(store) as lock:
@@ -64,11 +67,13 @@ def run_crawls(
                 start_run(connection, run, lock)
                 if options.rights:
                     site_state.set_statement(connection, run.source, options.rights)
-        stop = threading.Event()
+        stop = stop or threading.Event()
         ended: Future[None] = Future()
 
         async def crawl_all() -> None:
             asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_LOOKUP_THREADS))
+            if any(site.uses_browser for site, _ in crawls):
+                install_reactor("twisted.internet.asyncioreactor.AsyncioSelectorReactor")
             await _Runner(store, crawls, options, pool).run(stop, spider, spider_arguments)
 
         def main() -> None:

@@ -1,15 +1,18 @@
 """Scrapy's settings for a site."""
 
 import sys
+from importlib.util import find_spec
 from typing import Any
 
 from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
 from scrapy.logformatter import LogFormatter
 from scrapy.spidermiddlewares.referer import RefererMiddleware
 from scrapy.utils.misc import load_object
+from scrapy.utils.reactor import is_reactor_installed
 
 from rubrika.crawler.fetch.download import DownloadHandler
 from rubrika.crawler.middlewares.access import ProxyMiddleware, SecretsMiddleware
+from rubrika.crawler.middlewares.browser import BrowserMiddleware, browser_settings
 from rubrika.crawler.middlewares.offsite import OffsiteMiddleware
 from rubrika.crawler.middlewares.retry import RetryMiddleware, StatusMiddleware
 from rubrika.crawler.middlewares.terms import ReservationMiddleware, RobotsTxtMiddleware
@@ -45,6 +48,9 @@ def settings(site: Site, user_agent: str) -> dict[str, Any]:
         middlewares[ArchivedTermsMiddleware] = middlewares.pop(ReservationMiddleware)
     if added:
         own["DOWNLOADER_MIDDLEWARES_BASE"] |= _FOR_PROFILES
+    if site.uses_browser:
+        own["DOWNLOADER_MIDDLEWARES_BASE"][BrowserMiddleware] = 30
+        added = added | browser_settings(added, user_agent)
     return own | added
 
 
@@ -53,6 +59,10 @@ def load_components(site: Site) -> None:
 
     Their modules may lie beside the profile.
     """
+    if site.uses_browser and not find_spec("scrapy_playwright"):
+        raise UsageError(
+            '`browser = true` needs the extra "browser": pip install ".[browser]" in the checkout'
+        )
     for name in _COMPONENTS:
         for path in site.scrapy_settings.get(name, ()):
             if site.folder and str(site.folder) not in sys.path:
@@ -67,8 +77,7 @@ def load_components(site: Site) -> None:
 
 def _own_settings(user_agent: str) -> dict[str, Any]:
     return {
-        # Without Twisted's reactor, which can start only once in a process.
-        "TWISTED_REACTOR_ENABLED": False,
+        "TWISTED_REACTOR_ENABLED": is_reactor_installed(),
         "USER_AGENT": user_agent,
         "SCHEDULER": SqlScheduler,
         "ITEM_PIPELINES_BASE": {PagePipeline: 1000},

@@ -38,6 +38,7 @@ class Site:
         self.folder = folder
         """Where the profile lies."""
         self.wayback = wayback
+        self.uses_browser = profile.browser and not wayback
         self.origin = ascii_origin(profile.url)
         self._article_pattern = profile.include or profile.article.id_pattern
         self.host = host_of(profile.url)

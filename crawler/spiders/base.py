@@ -1,7 +1,7 @@
 """The base class of the spiders that find articles."""
 
 import logging
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +31,8 @@ _UNTHROTTLED_SECONDS = 0.05
 class DiscoverySpider(Spider):
     """One way of finding a site's articles. All of a site's spiders share one crawler, as parts of `parent`.
 
-    `start` finds what is new, and is quick. `backfill` goes on through the site's past.
+    `start` yields the requests that find what is new; the next spider starts once they, and all that follow
+    from them, are answered. `backfill` goes on through the site's past.
     """
 
     complete = False
@@ -58,11 +59,6 @@ class DiscoverySpider(Spider):
         """Whether a listing failed that may answer next time."""
         self._examples: list[Page] = []
         self._most_named = 0
-
-    async def start(self) -> AsyncIterator[Any]:
-        """Yields the first requests. The next spider starts once they, and all that follow, are answered."""
-        for url in self.start_urls:
-            yield self.request(url, self.parse)
 
     async def backfill(self) -> None:
         """Called once the pages that `start` found are stored. It drains the queue of those that it adds."""

@@ -33,7 +33,9 @@ class FrontPageSpider(DiscoverySpider):
         self.is_feed = False
         """Whether the site's URL is that of a feed or a sitemap."""
         self.api_root: str | None = None
-        self.start_urls = [self.profile.url]
+
+    async def start(self) -> AsyncIterator[Request]:
+        yield self.request(self.profile.url, self.parse, meta={"html_listing": True})
 
     def parse(self, response: Response, **_: Any) -> None:
         url = self.profile.url

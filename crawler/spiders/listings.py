@@ -103,7 +103,7 @@ class ListingSpider(DiscoverySpider):
         return Place(number, self.site.address(self._listing.path.format(page=number)))
 
     def _request(self, place: Place) -> Request:
-        meta = {"not_front_page": place.number != self._listing.first}
+        meta = {"html_listing": True, "not_front_page": place.number != self._listing.first}
         return self.request(place.url, self.parse_listing, meta=meta, cb_kwargs={"place": place})
 
     def _articles(self, document: Any, place: Place) -> tuple[list[Page], Place | None]:

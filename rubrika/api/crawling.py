@@ -44,8 +44,8 @@ def crawl(
 
     A site that fails has `.error` set, and does not stop the others. Wrong arguments or profiles raise.
     """
+    from rubrika.crawler.processes import crawl_sites
     from rubrika.crawler.profile import reference
-    from rubrika.crawler.runner import run_crawls
 
     options = _options(since=since, until=until, limit=limit, delay=delay, rights=rights, contact=contact)
     names = list(dict.fromkeys(map(reference, [sites] if isinstance(sites, str | os.PathLike) else sites)))
@@ -58,7 +58,7 @@ def crawl(
         site = _site(name, base_url, wayback)
         crawls.append((site, Run(source=site.profile.name, site=name)))
     with open_store(db, create=True) as store:
-        run_crawls(store, crawls, options)
+        crawl_sites(store, crawls, options)
     return [run for _, run in crawls]
 
 
@@ -84,8 +84,8 @@ def check(
 
     Nothing is stored. The store is only asked for an earlier statement of rights.
     """
+    from rubrika.crawler.processes import crawl_sites
     from rubrika.crawler.profile import reference
-    from rubrika.crawler.runner import run_crawls
     from rubrika.crawler.spiders.check import CheckSpider
 
     options = _options(since=since, until=until, limit=1, delay=delay, rights=rights, contact=contact)
@@ -99,7 +99,7 @@ def check(
         TemporaryDirectory(prefix="rubrika-") as folder,
         open_store(f"{folder}/check.db", create=True) as scratch,
     ):
-        run_crawls(scratch, [(target, run)], options, CheckSpider, checked=checked)
+        crawl_sites(scratch, [(target, run)], options, CheckSpider, checked=checked)
     checked.error = run.error
     return checked
 
