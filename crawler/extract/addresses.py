@@ -24,7 +24,7 @@ _PLAIN_LINK = re.compile(rf"(https?://[a-z\d.:-]+)?({_PLAIN_PATH})(?:#.*)?", re.
 _TO_ATTACHMENTS = ":is(.wp-block-image, .gallery-icon) a, a[rel~=attachment]"
 
 _USELESS_PATH = re.compile(
-    r"/(?:wp-(?:admin|json|content|includes)/|wp-\w+\.php|xmlrpc\.php|ecrire/|cdn-cgi/|attachment/[^/]+/?$)"
+    r"/(?:wp-(?:admin|json|content|includes)/|wp-\w+\.php|xmlrpc\.php|ecrire/|cdn-cgi/|attachment/[^/]+/?$)|\.src\.html$"
     r"|./(?:feed(?:/\w+)?|trackback|embed|comment-page-\d+)/?$|^/(?:feed|rss|search)(?:/|$)"
 )
 _USELESS_QUERY = re.compile(

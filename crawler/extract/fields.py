@@ -63,14 +63,10 @@ class Fields:
         known = rules.language if selected else self.analysis.language
         language = known or detect_language(text, page.locale)
         day, moment = self._published(language)
-        if not selected and (notice := notice_in(self.analysis, lines, day is not None, language)):
+        if not selected and (notice := notice_in(page, title or "", lines, day is not None, language)):
             raise Rejection(f"only {notice}")
         kind = self._kind
-        if (
-            kind == "article"
-            and rules.paywalled == ()
-            and any(is_stub(fields.analysis, lines, language, selected) for fields in {self, last})
-        ):
+        if kind == "article" and any(fields._is_stub(lines, language) for fields in {self, last}):
             kind = "paywalled"
         section, keywords = self._labels(listed_section, listed_keywords, language, last)
         return Article(
@@ -126,6 +122,10 @@ class Fields:
         kinds: tuple[Kind, ...] = ("press_release", "paid", "paywalled")
         marked = (kind for kind in kinds if picked(self._page.tree, getattr(self._rules, kind)))
         return next(marked, "article")
+
+    def _is_stub(self, lines: list[str], language: str | None) -> bool:
+        shown = None if self._rules.text else self.analysis.lines
+        return self._rules.paywalled == () and is_stub(self._page, lines, shown, language)
 
     def _title(self) -> str | None:
         return self.analysis.title if self._rules.title == () else next(iter(self._found["title"]), None)

@@ -67,7 +67,13 @@ class Page:
                         if name:
                             self.metas.setdefault(name.lower(), []).append(content)
             elif tag == "link":
-                if (rel := attr("rel")) != "stylesheet" and rel and (href := attr("href")):
+                # With a title, a `next` or `prev` link leads to another article.
+                if (
+                    (rel := attr("rel")) != "stylesheet"
+                    and rel
+                    and (href := attr("href"))
+                    and not (rel in ("next", "prev") and attr("title"))
+                ):
                     for name in rel.lower().split():
                         self.head_links.setdefault(name, href)
             elif tag == "script":

@@ -12,8 +12,10 @@ from typing import NamedTuple
 from babel import Locale, UnknownLocaleError
 
 from rubrika.text.languages import rules
+from rubrika.text.phrases import bare
 
 _WORD = r"[^\W\d_]{2,15}"
+_GAP = r"[ .,،/()-]{0,3}?(?:\b|(?=\d))"
 _ORDINAL = r"(?:st|nd|rd|th|er|º|\.)?"
 _YEAR = r"(?P<year>(?:1[89]|2[01])\d\d)(?!\d)"
 _FORMS = tuple(
@@ -24,8 +26,10 @@ _FORMS = tuple(
             rf"(?<!\d)(?P<first>\d\d?) ?(?P<mark>[-/.]) ?(?P<second>\d\d?) ?(?P=mark) ?{_YEAR}",
             r"(?<![\d./-])(?P<first>\d\d?)(?P<mark>[/.])(?P<second>\d\d?)(?P=mark)(?P<year>\d\d)(?![./]?\d)",
             # 5 March 2019; 5 de marzo de 2019; 5 آذار (مارس) 2019
-            rf"(?<!\d)(?P<day>\d\d?){_ORDINAL}[ /-]{{0,3}}(?P<name>(?:{_WORD}[ .,،/()-]{{0,3}}?\b){{1,4}}?)"
+            rf"(?<!\d)(?P<day>\d\d?){_ORDINAL}[ /-]{{0,3}}(?P<name>(?:{_WORD}{_GAP}){{1,4}}?)"
             rf"[ .,،/)-]{{0,4}}{_YEAR}",
+            # 12 كانون 2 2021
+            rf"(?<!\d)(?P<day>\d\d?)[ /-]{{0,3}}(?P<name>[^\W\d_]{{1,15}} ?[12])[ .,،/-]{{1,3}}{_YEAR}",
             rf"\b(?P<name>(?:{_WORD} )?{_WORD})\.? ?(?P<day>\d\d?){_ORDINAL}(?: ?[,،] ?| ){_YEAR}",
             rf"(?<!\d){_YEAR}[. /-]{{1,2}}(?P<name>{_WORD})[. /-]{{1,2}}(?P<day>\d\d?)(?![\d:])",
             r"^(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)(?=$|t?\d{4}(?:\d\d)?\b|t\d)",
@@ -37,10 +41,11 @@ _CLOCK = (
     r"(?: ?(?P<half>[ap]\.?m\b\.?|(?!z\b|utc|gmt)[^\W\d_]{1,6}\b))?"
     r"(?: ?(?P<utc>z\b|utc|gmt)?(?: ?(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?(?![\d:]))?)"
 )
+_ARABIC = re.compile("[\u0621-\u064a]")
 _CLOCK_AFTER = re.compile(rf"\D{{1,14}}?{_CLOCK}")
 _CLOCK_BEFORE = re.compile(rf"(?<![\d:]){_CLOCK}\D{{1,14}}$")
-# Direction marks, Arabic vowel signs and tatweel, and the hamza that month names have or lack.
-_PLAIN = str.maketrans("أإآ–", "ااا-", "\u200e\u200f\u061c\u202a\u202b\u202cـًٌٍَُِّْ")
+# Direction marks, Arabic vowel signs and tatweel would break a form apart.
+_PLAIN = str.maketrans("–\\", "-/", "\u200e\u200f\u061c\u202a\u202b\u202cـًٌٍَُِّْ")
 
 
 class _Calendar(NamedTuple):
@@ -105,8 +110,10 @@ def _day(parts: dict[str, str], language: str | None, day_first: bool | None) ->
 
 def _month(written: str, language: str | None) -> int:
     """0, which is no month, unless one or two of the words name one."""
-    months, words = _calendar(language).months, re.findall(_WORD, written)
-    names = [*map(" ".join, pairwise(words)), *words]
+    # Arabic names cannot be taken for another language's, so they need no language.
+    months = _calendar("ar" if _ARABIC.search(written) and language in (None, "en") else language).months
+    words = re.findall(_WORD, written) if written[-1] not in "12" else [written]
+    names = map(bare, [*map("".join, pairwise(words)), *words])
     return next((months[name] for name in names if name in months), 0)
 
 
@@ -133,8 +140,10 @@ def _calendar(language: str | None) -> _Calendar:
         for context in ("format", "stand-alone"):
             for width in ("abbreviated", "wide"):
                 for number, name in source.months[context][width].items():
-                    months[" ".join(re.findall(_WORD, _plain(name)))] = number
-    months |= {_plain(name): number for name, number in own.get("months", {}).items()}
+                    months[bare(name)] = number
+    months |= {bare(name): number for name, number in own.get("months", {}).items()}
+    for name, numbers in own.get("numbered_months", {}).items():
+        months |= {f"{bare(name)}{nth}": number for nth, number in enumerate(numbers, 1)}
     return _Calendar(
         months,
         day_first=not (locale and locale.date_formats["short"].pattern.startswith("M")),

@@ -16,6 +16,7 @@ from rubrika.text.dates import parse_date
         ("5.3.2019", "en"),
         ("5.3.19", None),
         ("úterý 5. března 2019", "cs"),
+        ("5. brezna 2019", "cs"),
         ("5. BŘEZEN 2019", "cs"),
         ("5.\xa03.\xa02019", "cs"),
         ("٠٥/٠٣/٢٠١٩", "ar"),
@@ -36,6 +37,29 @@ from rubrika.text.dates import parse_date
 )
 def test_the_fifth_of_march(text, language):
     assert parse_date(text, language) == date(2019, 3, 5)
+
+
+@pytest.mark.parametrize("language", ["ar", None])
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("12 كانون 2 2021", "2021-01-12"),
+        ("الثلاثاء ١٢ كانون٢ ٢٠٢١", "2021-01-12"),
+        ("12 ك1 2021", "2021-12-12"),
+        ("3-تشرين 1-2021", "2021-10-03"),
+        ("3 ت2، 2021", "2021-11-03"),
+        ("12 كانون الثانى 2021", "2021-01-12"),
+        ("12 من يناير عام 2021م", "2021-01-12"),
+        ("12 كانون الثاني/يناير 2021", "2021-01-12"),
+        ("24 اوت 2021", "2021-08-24"),
+        ("1 إبريل,2021", "2021-04-01"),
+        ("9 جويليه 2021", "2021-07-09"),
+        ("12يناير2021", "2021-01-12"),
+        ("2021\\01\\12", "2021-01-12"),
+    ],
+)
+def test_arabic_dates_as_people_type_them(text, day, language):
+    assert parse_date(text, language) == date.fromisoformat(day)
 
 
 @pytest.mark.parametrize(

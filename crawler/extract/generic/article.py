@@ -5,10 +5,11 @@ from functools import cached_property
 from turbohtml import Element
 
 from rubrika.crawler.extract.generic.body import Outline, content_element, outline_of, remove_next_stories
-from rubrika.crawler.extract.generic.fallbacks import by_trafilatura, declares_closed, embedded_text
+from rubrika.crawler.extract.generic.embedded import embedded_text
+from rubrika.crawler.extract.generic.fallback import by_trafilatura
 from rubrika.crawler.extract.generic.headline import find_heading, find_title
-from rubrika.crawler.extract.generic.listings import LISTING as LISTING
-from rubrika.crawler.extract.generic.listings import declared_otherwise, is_listing
+from rubrika.crawler.extract.generic.listings import LISTING, declared_otherwise, is_listing
+from rubrika.crawler.extract.generic.notices import declares_closed, is_stub
 from rubrika.crawler.extract.generic.trimming import article_lines, leads
 from rubrika.crawler.extract.page import Page, Rejection
 from rubrika.text.detection import detect_language, language_code
@@ -62,10 +63,6 @@ class Analysis:
         return box if isinstance(box, Element) else None
 
     @cached_property
-    def is_closed(self) -> bool:
-        return declares_closed(self.page)
-
-    @cached_property
     def language(self) -> str | None:
         """Of the core of the text; None where there is none."""
         if self._language or not self.outline.core:
@@ -92,8 +89,8 @@ class Analysis:
         in_doubt = not (self.content and texts) and not may_be_short and self._is_in_doubt(_size(texts))
         # The text that a closed page withholds from its readers is not taken from its scripts.
         embedded = embedded_text(page, self.title, texts, in_doubt)
-        if embedded and not self.is_closed:
-            texts = embedded
+        if embedded and not (declares_closed(page) or is_stub(page, texts, self.lines, self.language)):
+            texts, self.lines = embedded, []
         elif in_doubt:
             texts = max(texts, by_trafilatura(page), key=_size)
         if texts and texts[0] in (self.title, self.heading and squeezed(self.heading.text)):

@@ -19,6 +19,7 @@ _LEAST_SENTENCE = 20
 _LONGEST_HEADLINE = 400
 _ADDED_TO_A_NAME = 8
 """As "Online" or ".com" is to a site's."""
+_LEAST_CUT = 80
 _MOST_CANDIDATES = 60
 # A candidate's score is its likeness to the titles, from 0 to 1, plus a bonus for its tag.
 _LEAST_SCORE = 0.35
@@ -93,10 +94,10 @@ def find_title(page: Page, heading: Element | None) -> str | None:
     if not titles:
         return shown or _without_site(page.title_tag, shown, sites) or None
     title = min(reversed(titles), key=len)
-    lost_its_quotes = (
-        shown not in titles and bare(shown) == bare(title) and shown.count('"') > title.count('"')
-    )
-    return shown if lost_its_quotes else title
+    lost_its_quotes = bare(shown) == bare(title) and shown.count('"') > title.count('"')
+    # A template that reads the title as Markdown takes "1. " for a list.
+    lost_its_number = re.sub(r"^\d+\. ", "", shown) == title
+    return shown if shown not in titles and (lost_its_quotes or lost_its_number) else title
 
 
 def _without_site(title: str, shown: str, sites: set[str]) -> str:
@@ -125,7 +126,14 @@ def _is_cut(title: str, others: list[str]) -> bool:
     start = title.rstrip(".… ")
     rests = (other[len(start) :] for other in others if other.startswith(start))
     return any(
-        bare(rest) and (start != title or rest[0].isalnum() or rest.lstrip()[0] in "\"'") for rest in rests
+        bare(rest)
+        and (
+            start != title
+            or rest[0].isalnum()
+            or rest.lstrip()[0] in "\"'"
+            or (len(title) >= _LEAST_CUT and not _SEPARATOR.match(rest))
+        )
+        for rest in rests
     )
 
 

@@ -67,7 +67,11 @@ class Labels:
         )
         # A WordPress theme may declare only the first of a post's categories.
         if page.is_wordpress or not names:
-            names += self._sections(self._linked("category"), any_length=True)
+            linked = self._sections(self._linked("category"), any_length=True)
+            # Nikola keeps tags under /categories/.
+            names += [
+                name for name in linked if page.is_wordpress or name not in page.metas.get("article:tag", ())
+            ]
         return [name for n, name in enumerate(names) if bare(name) not in map(bare, names[:n])]
 
     def likely_sections(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Telling an article from a front page, a section, an archive or a login page."""
 
+import re
 from urllib.parse import urlsplit
 
 from turbohtml import Element, Node
@@ -19,6 +20,8 @@ _WORDPRESS_LISTINGS = frozenset(["archive", "blog", "home", "search-results", "s
 _WORDPRESS_SERVICES = frozenset(["attachment", "single-attachment", "single-product", "login"])
 _SPIP_LISTINGS = frozenset(["page_rubrique", "page_mot", "page_auteur", "page_sommaire", "page_plan"])
 
+_YEAR_ARCHIVE = re.compile(r"/archives?/(?:19|20)\d\d/$")
+"""On WordPress the number may be a post's id, so the page has to be fetched."""
 _ENTRY = "article, .hentry, .h-entry, .post"
 _LINKED_HEADINGS = ":is(h2, h3):is(:has(a), a *):not(aside *, nav *, footer *)"
 
@@ -51,6 +54,8 @@ def declared_otherwise(page: Page) -> str | None:
     if page.declares_article:
         return None
     if any(thing.get("@type") in ("CollectionPage", "SearchResultsPage") for thing in page.linked_data):
+        return LISTING
+    if _YEAR_ARCHIVE.search(page.url):
         return LISTING
     kind = address_kind(own_address(page)) if host(page.url) else None
     return kind and (SERVICE_PAGE if kind == "useless" else LISTING)

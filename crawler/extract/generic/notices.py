@@ -6,9 +6,9 @@ from itertools import islice
 
 from turbohtml import Element
 
-from rubrika.crawler.extract.generic.article import Analysis
-from rubrika.text.markup.lines import UNSEEN
-from rubrika.text.phrases import phrases
+from rubrika.crawler.extract.page import Page
+from rubrika.text.markup.lines import UNSEEN, Line
+from rubrika.text.phrases import phrases, squeezed
 
 # Sizes are in characters.
 _LONGEST_STUB = 1500
@@ -20,13 +20,14 @@ _LEAST_SHARE_OF_CONSENT = 1 / 3
 _LEAST_SHARE_OF_SALES = 1 / 2
 _NODES_AFTER_A_STUB = 25
 
+_NOT_FREE = re.compile(r'"isAccessibleForFree"\s*:\s*"?(?:https?://schema.org/)?(?i:false)')
 _CUT_OFF = re.compile(r"(?:…|\.\.\.)[\])]?$")
 _BARRIER = re.compile("paywall|subscri|premium|log-?in|sign-?in|regwall|locked|predplat|prihlas", re.I)
 
 
-def notice_in(analysis: Analysis, lines: list[str], dated: bool, language: str | None) -> str | None:
+def notice_in(page: Page, title: str, lines: list[str], dated: bool, language: str | None) -> str | None:
     """What the text is, if it is no article."""
-    length, title = sum(map(len, lines)), analysis.title or ""
+    length = sum(map(len, lines))
     if length > _LONGEST_NOTICE:
         return None
 
@@ -41,7 +42,7 @@ def notice_in(analysis: Analysis, lines: list[str], dated: bool, language: str |
     # Many sites answer 200 for a page that they do not have.
     if not dated and length < _LONGEST_ERROR and phrases("not_found", language).search(title):
         return "an error message"
-    if length < _LONGEST_ERROR and _asks_for_password(analysis, share("password") > 0.5):
+    if length < _LONGEST_ERROR and _asks_for_password(page, lines[0], share("password") > 0.5):
         return "a password form"
     # News of a rise in the price of subscriptions has a date, and does not address its reader.
     if (not dated or share("offer") > _LEAST_SHARE_OF_SALES) and share("sales") > _LEAST_SHARE_OF_SALES:
@@ -55,32 +56,40 @@ def _lower_case(kind: str, language: str | None) -> re.Pattern[str]:
     return re.compile(phrases(kind, language).pattern)
 
 
-def _asks_for_password(analysis: Analysis, speaks_of_one: bool) -> bool:
+def _asks_for_password(page: Page, opening: str, speaks_of_one: bool) -> bool:
     """Whether the text is part of a form with a password field, or asks for the password beside one."""
-    fields = analysis.page.tree.select("input[type=password i]")
-    forms = {field.closest("form:not(:has(h1))") for field in fields} - {None}
-    in_form = any(line.block.closest("form") in forms for line in analysis.lines[:1])
-    return in_form or bool(fields and speaks_of_one)
+    fields = page.tree.select("input[type=password i]")
+    forms = filter(None, {field.closest("form:not(:has(h1))") for field in fields})
+    return bool(fields) and (speaks_of_one or any(opening in squeezed(form.text) for form in forms))
 
 
-def is_stub(analysis: Analysis, lines: list[str], language: str | None, selected: bool) -> bool:
-    """Whether the text breaks off at a paywall. Where a profile `selected` it, a plea alone is no sign."""
+def declares_closed(page: Page) -> bool:
+    """Whether the page says that its article is for subscribers."""
+    tier = page.meta("article:content_tier", "isaccessibleforfree") or ""
+    return tier.lower() in ("locked", "false") or any(map(_NOT_FREE.search, page.linked_data_texts))
+
+
+def is_stub(page: Page, lines: list[str], shown: list[Line] | None, language: str | None) -> bool:
+    """Whether the text breaks off at a paywall.
+
+    `shown` is None where a profile selected the lines. A plea alone is then no sign.
+    """
     length = sum(map(len, lines))
     if length > _LONGEST_NOTICE:
         return False
-    closed, short = analysis.is_closed, length <= _LONGEST_STUB
+    closed, short = declares_closed(page), length <= _LONGEST_STUB
     if closed and short:
         return True
-    if closed or (short and not selected):
+    if closed or (short and shown is not None):
         plea = phrases("plea", language)
         pleads = any(plea.search(line) for line in lines[-3:] if len(line) < _LONGEST_PLEA)
-        return pleads or _ends_at_barrier(analysis, language)
+        return pleads or _ends_at_barrier(shown or [], language)
     return False
 
 
-def _ends_at_barrier(analysis: Analysis, language: str | None) -> bool:
+def _ends_at_barrier(shown: list[Line], language: str | None) -> bool:
     """Whether a closing paragraph trails off, and what follows asks the reader to sign in or pay."""
-    cut = next((line for line in analysis.lines[-3:] if _CUT_OFF.search(line.text[-5:])), None)
+    cut = next((line for line in shown[-3:] if _CUT_OFF.search(line.text[-5:])), None)
     pleas = [phrases(kind, language) for kind in ("plea", "sign_in")]
     for node in islice(cut.runs[-1].following, _NODES_AFTER_A_STUB) if cut else ():
         if isinstance(node, Element):

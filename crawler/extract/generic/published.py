@@ -9,6 +9,7 @@ from turbohtml import Element, Node, Text
 
 from rubrika.crawler.extract.addresses import day_in_address, is_credible
 from rubrika.crawler.extract.generic.article import Analysis
+from rubrika.crawler.extract.generic.embedded import embedded_dates
 from rubrika.crawler.extract.page import Page
 from rubrika.text.dates import parse_date
 from rubrika.text.detection import language_code
@@ -59,7 +60,10 @@ def find_published(analysis: Analysis, language: str | None) -> date | None:
         return next((when for when in exact if when.date() == day_of(first)), first)
     addressed = day_in_address(page.url)
     shown = _dates(_shown(analysis, language), locale)
-    return next((when for when in shown if addressed in (None, day_of(when))), addressed)
+    if found := next((when for when in shown if addressed in (None, day_of(when))), addressed):
+        return found
+    # A page that shows no text is filled in by its scripts.
+    return None if analysis.lines else next(_dates(embedded_dates(page, analysis.title), locale), None)
 
 
 def day_of(when: date) -> date:

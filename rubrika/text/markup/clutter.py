@@ -63,8 +63,7 @@ class Clutter:
         self._marked = set(root.select(_MARKED))
         self._spared: set[Node] = {root, *root.ancestors, *([heading, *heading.ancestors] if heading else ())}
         self._known: dict[Node, float] = {}
-        sizes = _containers(root)
-        ranked = {c: size * self._trust(c) for c, size in sizes.most_common(_CONTAINERS_WEIGHED)}
+        ranked = self._ranked(_containers(root))
         self.largest_container = max(ranked.values(), default=0)
         """Its running text in characters, discounted if it stands in clutter."""
         self.holders: list[Element] = []
@@ -86,6 +85,16 @@ class Clutter:
             or (tag == "figure" and not element.select_one("table, blockquote, pre, figure"))
             or (element in self._marked and _is_hidden(element))
         ) and element not in self._spared
+
+    def _ranked(self, sizes: Counter[Element]) -> dict[Element, float]:
+        """The largest containers with their discounted sizes. Comments, however many, crowd out no other."""
+        ranked, others = {}, 0
+        for container, size in sizes.most_common():
+            trust = self._trust(container)
+            ranked[container] = size * trust
+            if (others := others + (trust > _TRUST_IN_COMMENTS)) == _CONTAINERS_WEIGHED:
+                break
+        return ranked
 
     def _trust(self, element: Element) -> float:
         """1 unless it is in clutter, and least in what is surely not the article."""
