@@ -56,7 +56,7 @@ _DAY = re.compile(
     r"(?<!\d)(?P<year>(?:19|20)\d\d)(?:(/)|(-)|)(?P<month>\d\d?)(?(2)/|(?(3)-))(?P<day>\d\d?)"
     r"(?(2)(?=[/?#]|$)|(?!\d))"
 )
-_DATE_FOLDERS = re.compile(r"/((?:19|20)\d\d)[/-](0[1-9]|1[0-2])/(?:([0-3]\d)/(?=[^?#]))?")
+_DATE_FOLDERS = re.compile(r"/((?:19|20)\d\d)/(0[1-9]|1[0-2])/(?:([0-3]\d)/(?=[^?#]))?")
 _NO_DATES = (date(1970, 1, 1), date(1969, 12, 31))
 """Templates print the Unix epoch for a date that they lack."""
 
@@ -225,7 +225,7 @@ def _days(url: str, pattern: str | None) -> Iterator[date]:
 def days_in_address(url: str) -> tuple[date, date] | None:
     """The first and last day on which the page can have been published, if its folders name a month or day.
 
-    A date in the slug is not trusted, since it may be that of an event.
+    No other date in it is trusted: it may be that of an event, and 2009-10 may be a season.
     """
     if not (found := _DATE_FOLDERS.search(urlsplit(url).path)):
         return None

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from rubrika.crawler.extract.addresses import day_in_address, id_in, own_address, path_of
 from rubrika.crawler.extract.generic.article import Analysis
 from rubrika.crawler.extract.generic.labels import Labels, section_in_address
+from rubrika.crawler.extract.generic.listings import LISTING, is_declared_listing
 from rubrika.crawler.extract.generic.notices import is_stub, notice_in
 from rubrika.crawler.extract.generic.published import day_of, find_published, local_day
 from rubrika.crawler.extract.page import Page, Rejection
@@ -50,6 +51,8 @@ class Fields:
         self.next_page = next_page(page, [page.url, address])
         if not selected:
             self.analysis.require_article()
+        elif not rules.id_pattern and is_declared_listing(page):
+            raise Rejection(LISTING)
         lines = self._text_lines(may_be_short=bool(self.next_page))
         if not lines:
             self.missing += ["text"] if selected else []
@@ -125,7 +128,7 @@ class Fields:
 
     def _is_stub(self, lines: list[str], language: str | None) -> bool:
         shown = None if self._rules.text else self.analysis.lines
-        return self._rules.paywalled == () and is_stub(self._page, lines, shown, language)
+        return self._rules.paywalled == () and is_stub(lines, shown, self.analysis.is_closed, language)
 
     def _title(self) -> str | None:
         return self.analysis.title if self._rules.title == () else next(iter(self._found["title"]), None)

@@ -116,6 +116,10 @@ class Page:
             or any(name.startswith(("wp-", "postid-", "page-id-")) for name in self.body_classes)
         )
 
+    @property
+    def is_wordpress_post(self) -> bool:
+        return self.is_wordpress and "single" in self.body_classes
+
     @cached_property
     def locale(self) -> str | None:
         """The language that the page claims, such as `en-GB`."""

@@ -20,12 +20,12 @@ from rubrika.text.phrases import bare, phrases
 MAX_PAGES = 50
 
 _IN_QUERY = re.compile(
-    r"(?<=[?&])(?:page|pg|pagina|seite|strana|stranka|str|pageno|paged)=(\d\d?)(?:&|$)", re.I
+    r"(?<=[?&])(?:page|pg|pagina|seite|strana|stranka|str|pageno|paged)=(\d\d?)(?:&|$|(?=#))", re.I
 )
 _IN_FOLDER = re.compile(r"(?<=[^/])/(?:(?:page|strana|seite)[/-]?)?(\d\d?)/?$")
 _IN_NAME = re.compile(r"(?<=[^/])[-_,](?:(?:page|strana|seite|p)[-_]?)?(\d\d?)(?=(?:\.[a-z]{3,5})?/?$)")
 _ENDS_IN_NUMBER = re.compile(r"[-_,/=a-z]\d\d?(?:\.[a-z]{3,5})?/?(?:[?&#]|$)")
-_LONGEST_LABEL = 40
+_LONGEST_LABEL = 60
 
 
 @dataclass(frozen=True)
@@ -133,6 +133,8 @@ def _is_page_link(link: Element, rel: str, numbers: set[int]) -> bool:
         says_so = phrases(f"{rel}_page", *CODES).fullmatch(words) is not None
     else:
         says_so = bool(label) or rel in (link.attr("rel") or "")
+    if rel == "next" and not words.isdecimal() and (query := _IN_QUERY.search(link.attr("href") or "")):
+        says_so |= int(query[1]) > 1  # ?page=2 says it itself
     return says_so and not link.closest("[id*=comment i]:not(:has(h1))")
 
 

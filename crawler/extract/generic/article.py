@@ -5,7 +5,7 @@ from functools import cached_property
 from turbohtml import Element
 
 from rubrika.crawler.extract.generic.body import Outline, content_element, outline_of, remove_next_stories
-from rubrika.crawler.extract.generic.embedded import embedded_text
+from rubrika.crawler.extract.generic.embedded import Embedded
 from rubrika.crawler.extract.generic.fallback import by_trafilatura
 from rubrika.crawler.extract.generic.headline import find_heading, find_title
 from rubrika.crawler.extract.generic.listings import LISTING, declared_otherwise, is_listing
@@ -23,6 +23,7 @@ _LEAST_TEXT = 80
 _LEAST_POST = 20
 """Where the site's software marks the text, less will do."""
 _CONFIRMING_SAMPLE = 150
+_LONGEST_EXCERPT = 3000
 _SHORT_TEXT = 500
 _LEAST_SHARE_OF_CONTAINER = 0.5
 _LEAST_SHARE_OF_PROSE = 0.3
@@ -34,7 +35,9 @@ class Analysis:
     def __init__(self, page: Page, language: str | None) -> None:
         self.page, self._language = page, language
         self.lines: list[Line] = []
-        """The article's own, once `text_lines` has found them."""
+        """The article's own, once `text_lines` has found them on the page."""
+        self.embedded: Embedded | None = None
+        """What the page's scripts say, where `text_lines` had reason to look."""
 
     @cached_property
     def heading(self) -> Element | None:
@@ -87,15 +90,24 @@ class Analysis:
         texts = [line.text for line in self.lines]
         texts[:0] = leads(outline, self.lines, squeezed(page.meta("og:description", "description") or ""))
         in_doubt = not (self.content and texts) and not may_be_short and self._is_in_doubt(_size(texts))
-        # The text that a closed page withholds from its readers is not taken from its scripts.
-        embedded = embedded_text(page, self.title, texts, in_doubt)
-        if embedded and not (declares_closed(page) or is_stub(page, texts, self.lines, self.language)):
-            texts, self.lines = embedded, []
+        if in_doubt or _size(texts) <= _LONGEST_EXCERPT:
+            self.embedded = Embedded(page, self.title, in_doubt)
+        if self.embedded and (longer := self.embedded.text(texts)) and not self._withholds(texts):
+            texts, self.lines = longer, []
         elif in_doubt:
             texts = max(texts, by_trafilatura(page), key=_size)
         if texts and texts[0] in (self.title, self.heading and squeezed(self.heading.text)):
             del texts[0]
         return texts if may_be_short or _size(texts) >= (_LEAST_POST if self.content else _LEAST_TEXT) else []
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether the page says that its article is for subscribers."""
+        return declares_closed(self.page) or bool(self.embedded and self.embedded.is_closed)
+
+    def _withholds(self, texts: list[str]) -> bool:
+        """What a page keeps from its readers is not taken from its scripts."""
+        return self.is_closed or is_stub(texts, self.lines, False, self.language)
 
     def _is_in_doubt(self, found: int) -> bool:
         """Whether the page has much more running text than was found."""

@@ -50,7 +50,7 @@ class Outline:
 
 def content_element(page: Page, heading: Element | None) -> Element | None:
     """Where WordPress puts a post's text, which is the HTML that its API and its exports give."""
-    if not (heading and page.is_wordpress and "single" in page.body_classes):
+    if not (heading and page.is_wordpress_post):
         return None
     scope = heading.closest("article, main") or page.tree
     found = [e for e in scope.select(_WORDPRESS_CONTENT) if not e.closest("aside, .wp-block-query")]

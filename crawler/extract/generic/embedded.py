@@ -32,44 +32,46 @@ _DEEPEST = 12
 
 _LEAST_GAIN = 1.5
 """How many times longer than the shown text an embedded one must be. The sizes below are in characters."""
-_LONGEST_EXCERPT = 3000
+_LONGEST_OPENING = 6000
 _SAME_OPENING = 100
 _LONGEST_TITLE = 400
 
 
-def embedded_text(page: Page, title: str | None, shown: list[str], in_doubt: bool) -> list[str]:
-    """The text, if it goes on well past the `shown` lines. Unless they are `in_doubt`, it must have them."""
-    length = sum(map(len, shown))
-    if length > _LONGEST_EXCERPT and not in_doubt:
-        return []
-    for source in _bodies(page, title, in_doubt):
-        if len(source) > _LEAST_GAIN * length:
-            text = html_to_text(source if _HAS_BLOCKS.search(source) else source.replace("\n", "<br>"))
-            opening = bare(max(shown, key=len, default="")[:_SAME_OPENING])
-            has_shown = in_doubt or opening in bare(text[: 2 * _LONGEST_EXCERPT])
-            if has_shown and len(text) > _LEAST_GAIN * length:
-                return text.split("\n")
-    return []
+class Embedded:
+    """With `in_doubt`, the page shows too little, so more scripts are searched and less is asked of them."""
 
-
-def embedded_dates(page: Page, title: str | None) -> Iterator[str]:
-    for record in _records(page, title, in_code=True):
-        yield from (
-            value for key, value in record.items() if isinstance(value, str) and _DATE_KEY.search(key)
+    def __init__(self, page: Page, title: str | None, in_doubt: bool) -> None:
+        self._page, self._in_doubt = page, in_doubt
+        # The data holds other stories too, so the article is whatever has the page's title.
+        self._records = (
+            [r for data in _data(page, in_doubt) for r in _titled(data, bare(title))] if title else []
         )
 
+    @property
+    def is_closed(self) -> bool:
+        return any(value is True and _CLOSED_KEY.fullmatch(key) for key, value in self._fields())
 
-def _bodies(page: Page, title: str | None, in_doubt: bool) -> Iterator[str]:
-    yield from [value for value in page.declared("articleBody") if isinstance(value, str)][:1]
-    records = list(_records(page, title, in_code=in_doubt))
-    if not any(value is True and _CLOSED_KEY.fullmatch(key) for r in records for key, value in r.items()):
-        yield max((_joined(r.get(key)) for r in records for key in _BODY_KEYS), key=len, default="")
+    @property
+    def dates(self) -> Iterator[str]:
+        return (value for key, value in self._fields() if isinstance(value, str) and _DATE_KEY.search(key))
 
+    def text(self, shown: list[str]) -> list[str]:
+        """The text, if it has the `shown` lines and goes on well past them."""
+        least = _LEAST_GAIN * sum(map(len, shown))
+        declared = next((value for value in self._page.declared("articleBody") if isinstance(value, str)), "")
+        recorded = max(
+            (_joined(value) for key, value in self._fields() if key in _BODY_KEYS), key=len, default=""
+        )
+        for source in declared, recorded:
+            if len(source) > least:
+                text = html_to_text(source if _HAS_BLOCKS.search(source) else source.replace("\n", "<br>"))
+                opening = max(shown, key=len, default="")[:_SAME_OPENING]
+                if len(text) > least and (self._in_doubt or bare(opening) in bare(text[:_LONGEST_OPENING])):
+                    return text.split("\n")
+        return []
 
-def _records(page: Page, title: str | None, in_code: bool) -> Iterator[Record]:
-    """The data holds other stories too, so the article is whatever has the page's title."""
-    for data in _data(page, in_code) if title else ():
-        yield from _titled(data, bare(title or ""))
+    def _fields(self) -> Iterator[tuple[str, Any]]:
+        return (field for record in self._records for field in record.items())
 
 
 def _data(page: Page, in_code: bool) -> Iterator[Any]:

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from turbohtml import Element, Node
 
-from rubrika.crawler.extract.addresses import address_kind, own_address, path_of, resolved
+from rubrika.crawler.extract.addresses import AddressKind, address_kind, own_address, path_of, resolved
 from rubrika.crawler.extract.generic.body import Outline
 from rubrika.crawler.extract.page import Page, host, is_article
 from rubrika.text.markup.lines import HEADINGS, holder_of, is_under
@@ -38,27 +38,31 @@ _LEAST_OWN_TEXT = 150
 def declared_otherwise(page: Page) -> str | None:
     """Why the page is no article, by its address or by what its software says of it."""
     classes = page.body_classes
-    if page.is_wordpress:
-        if classes & _WORDPRESS_SERVICES:
-            return SERVICE_PAGE
-        if "single" in classes:
-            return None
-        if classes & _WORDPRESS_LISTINGS:
-            return LISTING
-        if any(name.startswith("page-id-") for name in classes) and not any(
-            map(is_article, page.linked_data)
-        ):
-            return SERVICE_PAGE
-    if classes & _SPIP_LISTINGS:
+    if page.is_wordpress and classes & _WORDPRESS_SERVICES:
+        return SERVICE_PAGE
+    if is_declared_listing(page):
         return LISTING
-    if page.declares_article:
+    if page.is_wordpress and any(name.startswith("page-id-") for name in classes):
+        return None if any(map(is_article, page.linked_data)) else SERVICE_PAGE
+    if page.declares_article or page.is_wordpress_post:
         return None
     if any(thing.get("@type") in ("CollectionPage", "SearchResultsPage") for thing in page.linked_data):
         return LISTING
-    if _YEAR_ARCHIVE.search(page.url):
-        return LISTING
-    kind = address_kind(own_address(page)) if host(page.url) else None
+    kind = "date" if _YEAR_ARCHIVE.search(page.url) else _own_kind(page)
     return kind and (SERVICE_PAGE if kind == "useless" else LISTING)
+
+
+def is_declared_listing(page: Page) -> bool:
+    """So surely that it holds even where a profile's selectors find text. A day's page may be an article."""
+    if page.is_wordpress_post:
+        return False
+    if page.body_classes & (_WORDPRESS_LISTINGS if page.is_wordpress else _SPIP_LISTINGS):
+        return True
+    return _own_kind(page) in ("category", "tag", "author", "index") and not page.declares_article
+
+
+def _own_kind(page: Page) -> AddressKind | None:
+    return address_kind(own_address(page)) if host(page.url) else None
 
 
 def is_listing(page: Page, outline: Outline, heading: Element | None) -> bool:

@@ -64,12 +64,11 @@ def _asks_for_password(page: Page, opening: str, speaks_of_one: bool) -> bool:
 
 
 def declares_closed(page: Page) -> bool:
-    """Whether the page says that its article is for subscribers."""
     tier = page.meta("article:content_tier", "isaccessibleforfree") or ""
     return tier.lower() in ("locked", "false") or any(map(_NOT_FREE.search, page.linked_data_texts))
 
 
-def is_stub(page: Page, lines: list[str], shown: list[Line] | None, language: str | None) -> bool:
+def is_stub(lines: list[str], shown: list[Line] | None, closed: bool, language: str | None) -> bool:
     """Whether the text breaks off at a paywall.
 
     `shown` is None where a profile selected the lines. A plea alone is then no sign.
@@ -77,7 +76,7 @@ def is_stub(page: Page, lines: list[str], shown: list[Line] | None, language: st
     length = sum(map(len, lines))
     if length > _LONGEST_NOTICE:
         return False
-    closed, short = declares_closed(page), length <= _LONGEST_STUB
+    short = length <= _LONGEST_STUB
     if closed and short:
         return True
     if closed or (short and shown is not None):

@@ -9,7 +9,6 @@ from turbohtml import Element, Node, Text
 
 from rubrika.crawler.extract.addresses import day_in_address, is_credible
 from rubrika.crawler.extract.generic.article import Analysis
-from rubrika.crawler.extract.generic.embedded import embedded_dates
 from rubrika.crawler.extract.page import Page
 from rubrika.text.dates import parse_date
 from rubrika.text.detection import language_code
@@ -62,8 +61,7 @@ def find_published(analysis: Analysis, language: str | None) -> date | None:
     shown = _dates(_shown(analysis, language), locale)
     if found := next((when for when in shown if addressed in (None, day_of(when))), addressed):
         return found
-    # A page that shows no text is filled in by its scripts.
-    return None if analysis.lines else next(_dates(embedded_dates(page, analysis.title), locale), None)
+    return next(_dates(analysis.embedded.dates, locale), None) if analysis.embedded else None
 
 
 def day_of(when: date) -> date:

@@ -1,13 +1,13 @@
 """Drafting a profile's selectors from sample pages.
 
-What is found without a profile is taken as right, and a selector is kept if it finds the same on most pages.
+What is found without a profile is taken as right, and a selector is kept if it finds the same on every page.
+A few pages show little, so no selector is drafted that could take in more on the others, such as comments.
 """
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 from typing import Any
 
 from turbohtml import Element
@@ -19,10 +19,14 @@ from rubrika.crawler.extract.selectors.picks import picked, picked_lines
 from rubrika.crawler.page_rules import PageRules
 from rubrika.storage.articles.record import Article
 from rubrika.text.dates import parse_date
-from rubrika.text.markup.lines import holder_of
+from rubrika.text.markup.lines import NestingError, holder_of
 from rubrika.text.phrases import bare, squeezed
 
-_LEAST_AGREEMENT = 0.9
+_LEAST_AGREEMENT = 0.97
+_SELECTORS_TRIED = 40
+_BLOCKS = ":is(p, h2, h3, h4, ul, ol, blockquote, table, pre)"
+_BY_CONVENTION_ON_WORDPRESS = ("text", "section", "keywords")
+"""No selector does as well there, with captions, password forms and several categories."""
 # A name with digits or a hash is one article's, or generated anew with each release of the site.
 _STABLE_NAME = re.compile(r"(?!.*__.?[a-z]*[A-Z])[A-Za-z][A-Za-z_-]*")
 
@@ -45,10 +49,18 @@ def draft_rules(pages: Sequence[tuple[bytes, str, str | None]]) -> dict[str, Any
     languages = {sample.article.language for sample in samples} - {None}
     table = {"language": languages.pop() if len(languages) == 1 else None}
     for name, (propose, agreement) in _FIELDS.items():
+        if name in _BY_CONVENTION_ON_WORDPRESS and any(sample.page.is_wordpress for sample in samples):
+            continue
         proposed = Counter(css for sample in samples for css in dict.fromkeys(propose(sample)))
-        scores = {css: fmean(agreement(s, css) for s in samples) for css, _ in proposed.most_common(40)}
-        # Of equals, what the page declares outlasts how it looks.
-        best = max(scores, key=lambda css: (round(scores[css], 3), "[" in css, -len(css)), default=None)
+        scores = {
+            css: min(agreement(s, css) for s in samples) for css, _ in proposed.most_common(_SELECTORS_TRIED)
+        }
+        # Of equals, what the page declares outlasts how it looks. Other pages may have lists.
+        best = max(
+            scores,
+            key=lambda css: (round(scores[css], 3), "[" in css, _BLOCKS in css, -len(css)),
+            default=None,
+        )
         table[name] = best if best and scores[best] >= _LEAST_AGREEMENT else None
     return {name: value for name, value in table.items() if value}
 
@@ -58,7 +70,7 @@ def _sample(body: bytes, url: str, content_type: str | None) -> _Sample | None:
         page = Page(body, url, content_type, None)
         fields = Fields(page, PageRules())
         article = fields.article("", None)
-    except Rejection:
+    except (Rejection, NestingError):
         return None
     outline = fields.analysis.outline
     return _Sample(page, article, [outline.lines[n].block for n in outline.core])
@@ -103,11 +115,11 @@ def _text_selectors(sample: _Sample) -> Iterator[str]:
             p for p in holder.select(":scope > p[class]") if squeezed(p.text) not in sample.article.text
         )
         classes = sorted({name[1:] for p in foreign for name in _names(p)[:1] if name.startswith("p.")})
-        ends = [" > p", " > :is(p, h2, h3, ul, ol, blockquote)", " p", ""]
-        ends += [f" > p:not({name})" for name in classes[:3]]
-        for element in (holder, *holder.ancestors)[:3]:
-            names = _names(element) if isinstance(element, Element) else []
-            yield from (name + end for name in names for end in ends)
+        ends = [" > p", f" > {_BLOCKS}", *(f" > {_BLOCKS}:not({name})" for name in classes[:3])]
+        if isinstance(holder, Element):
+            # Text that stands between line breaks has no blocks to select.
+            ends += [""] * (holder in sample.paragraphs)
+            yield from (name + end for name in _names(holder) if name != holder.tag for end in ends)
 
 
 def _date_selectors(sample: _Sample) -> Iterator[str]:

@@ -7,7 +7,8 @@ from functools import cache
 from turbohtml import Document, Element
 
 from rubrika.crawler.page_rules import Pick, Picks, alternatives
-from rubrika.text.markup.lines import UNSEEN, text_lines
+from rubrika.text.markup.lines import UNSEEN, lines_of, text_lines, without_repeats
+from rubrika.text.markup.styles import is_variant
 from rubrika.text.phrases import squeezed
 
 
@@ -28,11 +29,19 @@ def picked_lines(tree: Document, picks: Picks) -> list[str]:
         if attribute:
             lines = _narrowed((element.attr(attribute) for element in elements), pick)
         else:
-            lines = [line for element in _outermost(elements) for line in text_lines(element)]
+            lines = _lines(_outermost(elements))
             lines = _narrowed(lines, pick) if pick.pattern else lines
         if any(lines):
             return list(filter(None, lines))
     return []
+
+
+def _lines(elements: list[Element]) -> list[str]:
+    shown = [element for element in elements if not is_variant(element, element.attr("class") or "")]
+    texts = [text for element in shown for text in text_lines(element)]
+    if len(set(texts)) == len(texts):
+        return texts
+    return [line.text for line in without_repeats([line for element in shown for line in lines_of(element)])]
 
 
 @cache

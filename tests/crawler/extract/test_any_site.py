@@ -1,7 +1,6 @@
 """Pages of sites without a profile, and the faults that other extractors show on them."""
 # ruff: noqa: SIM905
 
-import json
 import resource
 import subprocess
 import sys
@@ -11,59 +10,25 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks import extraction as benchmark
-from rubrika.crawler.extract import MAX_PAGE_BYTES, extract_page
+from rubrika.crawler.extract import MAX_PAGE_BYTES
 from rubrika.crawler.extract.page import MAX_TAGS
 from rubrika.crawler.page_rules import PageRules
-
-URL = "https://www.paper.example/2f/bridge-reopens"
-TITLE = "The old bridge reopens after two years"
-PARAGRAPHS = [
-    f"On the {nth} day the council said that the old bridge over the river would carry buses again, "
-    f"and that the work had cost rather less than anyone in the town had expected."
-    for nth in ("first", "second", "third", "fourth", "fifth", "sixth")
-]
-TEXT = "\n".join(PARAGRAPHS)
-CZECH = (
-    "Zastupitelé města ve středu rozhodli, že starý most přes řeku se po dvou letech znovu otevře autobusům."
+from tests.crawler.extract import saved_pages as saved
+from tests.crawler.extract.pages import (
+    ARABIC,
+    CZECH,
+    OTHER,
+    PARAGRAPHS,
+    TEXT,
+    TITLE,
+    URL,
+    article,
+    extracted,
+    linked_data,
+    meta,
+    page,
+    paragraphs,
 )
-ARABIC = (
-    "قرر مجلس المدينة يوم الأربعاء إعادة فتح الجسر القديم أمام الحافلات بعد عامين من أعمال الإصلاح والصيانة."
-)
-OTHER = "A reader or a teaser has this to say about quite another matter, and says it at some length here."
-
-
-def paragraphs(texts):
-    return "".join(f"<p>{text}</p>" for text in texts)
-
-
-def page(body=None, head="", after="", lang="en", byline=""):
-    return (
-        f'<html lang="{lang}"><head><title>{TITLE} | The Paper</title>{head}</head><body>'
-        '<header><h1><a href="/">The Paper</a></h1><nav><a href="/sport/">Sport</a></nav></header>'
-        f"<main><div><h1>{TITLE}</h1>{byline}{paragraphs(PARAGRAPHS) if body is None else body}</div>"
-        f"{after}</main><footer>© 2019 The Paper</footer></body></html>"
-    )
-
-
-def linked_data(**properties):
-    return f'<script type="application/ld+json">{json.dumps({"@type": "NewsArticle"} | properties)}</script>'
-
-
-def meta(name, content):
-    return f'<meta property="{name}" content="{content}">'
-
-
-def extracted(html, url=URL, content_type="text/html; charset=utf-8", headers=None, rules=None, **options):
-    body = html.encode() if isinstance(html, str) else html
-    return extract_page(body, url, content_type, headers or {}, rules or PageRules(), "paper", **options)
-
-
-def article(html, **options):
-    found = extracted(html, **options)
-    assert found.rejected is None
-    return found.articles[0]
-
 
 HARD = page(f'<div class="popup">{"".join(f"<div>{p}</div>" for p in PARAGRAPHS)}</div>')
 """Only trafilatura finds its text."""
@@ -400,9 +365,9 @@ def test_any_markup_gives_an_article_or_a_reason(pages):
 
 
 def test_quality_on_real_pages(shared_data):
-    results = [(saved, benchmark.by_rubrika(saved)) for saved in benchmark.saved_pages()]
-    assert benchmark.text_f1(results, "scrapinghub") >= 0.970
-    assert benchmark.text_f1(results, "fundus") >= 0.965
-    assert benchmark.right_days(results) >= 0.98
-    assert benchmark.right_days(results, ["arabic"]) == 1
-    assert benchmark.exact_titles(results) >= 0.87
+    results = [(page, saved.by_rubrika(page)) for page in saved.saved_pages(shared_data)]
+    assert saved.text_f1(results, "scrapinghub") >= 0.979
+    assert saved.text_f1(results, "fundus") >= 0.970
+    assert saved.right_days(results) >= 0.986
+    assert saved.right_days(results, ["arabic"]) == 1
+    assert saved.exact_titles(results) >= 0.88
