@@ -15,7 +15,11 @@ from rubrika.text.phrases import phrases
 
 AddressKind = Literal["useless", "index", "category", "date", "tag", "author"]
 
+PAGE_IN_QUERY = re.compile(
+    r"(?<=[?&])(?:page|pg|pagina|seite|strana|stranka|str|pageno|paged)=(\d\d?)(?:&|$|(?=#))", re.I
+)
 _TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|msclkid|mc_[ce]id)(=|$)", re.I)
+_SCRIPT = re.compile(r"\.(?:php|aspx?|jsp|cfm)$")
 _ESCAPE = re.compile("%[0-9a-fA-F]{2}")
 # Most addresses are so plain that they need none of urllib's work, which is slow.
 _PLAIN_PATH = r"(?=/)(?:/[\w%-][\w%.-]*+)*+/?"
@@ -78,7 +82,9 @@ def _is_wider(canonical: str, url: str) -> bool:
     last, rest = path.rpartition("/")[2], fetched.path[len(path) :].strip("/")
     if rest not in ("", "amp", "print"):
         return not re.search(r"\d{5}", last)
-    return bool(re.search(r"=\d|id=", fetched.query)) and not re.search(r"[\d-]", last)
+    # A page number picks a part of /story, and a whole story of /index.php.
+    query = PAGE_IN_QUERY.sub("", f"?{fetched.query}") if last and not _SCRIPT.search(last) else fetched.query
+    return bool(re.search(r"=\d|id=", query)) and not re.search(r"[\d-]", last)
 
 
 def path_of(url: str) -> str:

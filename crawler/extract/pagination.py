@@ -12,16 +12,13 @@ from typing import Literal
 
 from turbohtml import Element
 
-from rubrika.crawler.extract.addresses import own_address, path_of, resolved
+from rubrika.crawler.extract.addresses import PAGE_IN_QUERY, own_address, path_of, resolved
 from rubrika.crawler.extract.page import Page, host
 from rubrika.text.languages import CODES
 from rubrika.text.phrases import bare, phrases
 
 MAX_PAGES = 50
 
-_IN_QUERY = re.compile(
-    r"(?<=[?&])(?:page|pg|pagina|seite|strana|stranka|str|pageno|paged)=(\d\d?)(?:&|$|(?=#))", re.I
-)
 _IN_FOLDER = re.compile(r"(?<=[^/])/(?:(?:page|strana|seite)[/-]?)?(\d\d?)/?$")
 _IN_NAME = re.compile(r"(?<=[^/])[-_,](?:(?:page|strana|seite|p)[-_]?)?(\d\d?)(?=(?:\.[a-z]{3,5})?/?$)")
 _ENDS_IN_NUMBER = re.compile(r"[-_,/=a-z]\d\d?(?:\.[a-z]{3,5})?/?(?:[?&#]|$)")
@@ -133,7 +130,7 @@ def _is_page_link(link: Element, rel: str, numbers: set[int]) -> bool:
         says_so = phrases(f"{rel}_page", *CODES).fullmatch(words) is not None
     else:
         says_so = bool(label) or rel in (link.attr("rel") or "")
-    if rel == "next" and not words.isdecimal() and (query := _IN_QUERY.search(link.attr("href") or "")):
+    if rel == "next" and not words.isdecimal() and (query := PAGE_IN_QUERY.search(link.attr("href") or "")):
         says_so |= int(query[1]) > 1  # ?page=2 says it itself
     return says_so and not link.closest("[id*=comment i]:not(:has(h1))")
 
@@ -150,7 +147,7 @@ def _says_page(link: Element | None) -> bool:
 def _places(url: str) -> Iterator[_Place]:
     """The ways to read the address as a numbered page."""
     whole = path_of(url)
-    if found := _IN_QUERY.search(whole):
+    if found := PAGE_IN_QUERY.search(whole):
         yield _Place(_trimmed(whole[: found.start()] + whole[found.end() :]), int(found[1]), "query")
     path, mark, query = whole.partition("?")
     if found := _IN_FOLDER.search(path):

@@ -135,7 +135,7 @@ def _is_hidden(element: Element) -> bool:
 def _containers(root: Element) -> Counter[Element]:
     """How much running text each element holds, in paragraphs or between line breaks."""
     sizes: Counter[Any] = Counter()
-    with_breaks = {}
+    with_breaks: dict[Node | None, None] = {}
     for element in root.iter_elements(("p", "br")):
         if element.tag == "br":
             with_breaks[element.parent] = None
