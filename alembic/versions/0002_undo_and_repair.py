@@ -1,6 +1,8 @@
 """Tables for stubs, removals and exports; and the section labels that the first release deleted."""
 
 import logging
+import re
+from urllib.parse import quote
 
 import sqlalchemy as sa
 from alembic import op
@@ -62,6 +64,7 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     _restore_sections()
+    _normalise_page_keys()
 
 
 def _restore_sections() -> None:
@@ -81,3 +84,24 @@ def _restore_sections() -> None:
     """)
     if restored.rowcount:
         log.warning("the store was upgraded: %s section labels were restored", f"{restored.rowcount:,}")
+
+
+def _normalise_page_keys() -> None:
+    """`%c4%8f` and `%C4%8F` were two pages. The crawler now knows a page by the second spelling alone."""
+
+    def normal(escape: re.Match[str]) -> str:
+        character = chr(int(escape[0][1:], 16))
+        return character if re.fullmatch("[A-Za-z0-9._~-]", character) else escape[0].upper()
+
+    connection = op.get_bind()
+    pages = sa.table("pages", *map(sa.column, ("id", "source", "key", "articles")))
+    escaped = sa.select(*pages.c["id", "source", "key"]).where(pages.c.key.contains("%", autoescape=True))
+    rows = connection.execute(escaped.order_by(pages.c.articles.desc(), pages.c.id)).all()
+    changes = []
+    for id_, source, key in rows:
+        new = quote(re.sub("%[0-9A-Fa-f]{2}", normal, key), "%/?:@!$&'()*+,;=[]|")
+        if new != key and not key.startswith("id:"):
+            changes.append({"id": id_, "source": source, "key": new})
+    if changes:
+        free = "NOT EXISTS (SELECT 1 FROM pages WHERE source = :source AND key = :key)"
+        connection.execute(sa.text(f"UPDATE pages SET key = :key WHERE id = :id AND {free}"), changes)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
-from rubrika.crawler.extract.generic.article import LISTING
+from rubrika.crawler.extract import FURTHER_PAGE, NOT_ARTICLES
 from rubrika.crawler.page_rules import PageRules
 from rubrika.crawler.profile import stored_profile
 from rubrika.crawler.reading import read_page
@@ -24,6 +24,8 @@ from rubrika.storage.topics.current import review_keywords
 from rubrika.workers import mapper
 
 _EXCLUDED = "excluded by the profile"
+# A further page that was stored as an article has text which its first page lacks.
+_JUNK = {_EXCLUDED, *NOT_ARTICLES} - {FURTHER_PAGE}
 
 
 @dataclass
@@ -104,7 +106,7 @@ def _store(
     store: Store, found: list[Prepared | Refused], reasons: dict[int, str | None], result: Reextracted
 ) -> None:
     with store.write() as connection:
-        junk = [id_ for id_, reason in reasons.items() if reason in (_EXCLUDED, LISTING)]
+        junk = [id_ for id_, reason in reasons.items() if reason in _JUNK]
         result.excluded += exclude_articles(connection, junk)
         ingested = ingest(connection, found, revise=True, screen=True, reextracted=True)
         not_stored = {article.page_id: reason for article, reason in (*ingested.held, *ingested.refused)}

@@ -63,7 +63,7 @@ def compare(old: Article, new: Article) -> Change:
     if share >= _LITTLE or is_abridged:
         return Change(closed)
     if growth >= 0.5 and share_of_terms(old.text, new.text) >= _SAME_STORY:
-        return Change(closed)
+        return Change(closed, None if old.title == new.title else new.text)
     better = _is_better(old, new, len(kept), growth)
     return Change(closed or (None if better else UNRELATED), new.text, same_story=False)
 

@@ -1,9 +1,12 @@
 """Which stored article an arriving one is."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
+from urllib.parse import unquote
 
 from sqlalchemy import Connection, bindparam, select, update
 
@@ -13,6 +16,8 @@ from rubrika.storage.tables.articles import articles
 
 Key: TypeAlias = tuple[str, str]
 """A source, and an id in it."""
+
+_ESCAPE = re.compile("%[0-9A-F]{2}")
 
 
 class Known(NamedTuple):
@@ -27,6 +32,25 @@ def key_of(article: Article) -> Key:
 
 def find_known(connection: Connection, keys: Iterable[Key]) -> dict[Key, Known]:
     return {key: Known(*row) for key, row in _rows(connection, keys, *Known._fields).items()}
+
+
+def keep_spelling(connection: Connection, found: Mapping[int, Article]) -> dict[int, Article]:
+    """Those whose address is stored with other escapes, as the first release left it, under that id."""
+    others = {
+        n: [
+            (a.source, _ESCAPE.sub(lambda m: m[0].lower(), a.external_id)),
+            (a.source, unquote(a.external_id)),
+        ]
+        for n, a in found.items()
+        if "%" in a.external_id
+    }
+    known = find_known(connection, chain(*others.values(), (key_of(found[n]) for n in others)))
+    return {
+        n: replace(found[n], external_id=key[1])
+        for n, keys in others.items()
+        for key in keys
+        if key in known and key_of(found[n]) not in known
+    }
 
 
 def keep_apart(connection: Connection, found: Mapping[int, Article]) -> dict[int, Article]:

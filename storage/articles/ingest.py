@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from rubrika.storage.articles.blocklist import find_blocked
 from rubrika.storage.articles.counters import last_id
-from rubrika.storage.articles.identity import Key, Known, find_known, keep_apart, key_of
+from rubrika.storage.articles.identity import Key, Known, find_known, keep_apart, keep_spelling, key_of
 from rubrika.storage.articles.preparation import Prepared, Refused, prepare, prepare_stored
 from rubrika.storage.articles.record import Article
 from rubrika.storage.articles.screening import Screening
@@ -68,8 +68,8 @@ def ingest(
     prepared = prepare(batch)
     ready = {n: item for n, item in enumerate(prepared) if isinstance(item, Prepared)}
     prefer_indexes(connection)
-    if screen:
-        for n, article in keep_apart(connection, _articles(ready)).items():
+    for identify in (keep_spelling, keep_apart) if screen else ():
+        for n, article in identify(connection, _articles(ready)).items():
             ready[n] = ready[n]._replace(article=article)
     known = find_known(connection, (key_of(item.article) for item in ready.values()))
     unknown = {n: item.article for n, item in ready.items() if key_of(item.article) not in known}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from sqlalchemy import ColumnElement, Connection, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
 
 from rubrika.errors import RubrikaError
 from rubrika.storage.articles import blocklist
@@ -141,15 +141,13 @@ def remove_source(connection: Connection, source: str, ids: Sequence[int]) -> No
 def readmit(connection: Connection, source: str | None, url: str | None) -> int:
     """Let removed articles be crawled and imported again, and return their number."""
     count, names = blocklist.unblock(connection, source, url)
-    closed = select(pages.c.id, pages.c.url).where(pages.c.source.in_(names), pages.c.state == "removed")
-    freed = [
-        id_
-        for id_, address in connection.execute(closed).all()
-        if not blocklist.is_blocked(connection, address)
-    ]
-    connection.execute(
-        update(pages).where(among(connection, pages.c.id, freed)).values(state="queued", attempts=0)
-    )
+    # A crawl that met a blocked address for the first time has marked its page as done.
+    stored = exists().where(articles.c.page_id == pages.c.id)
+    skipped = (pages.c.state == "removed") | ((pages.c.articles > 0) & ~stored)
+    closed = connection.execute(select(pages.c.id, pages.c.url).where(pages.c.source.in_(names), skipped))
+    freed = [id_ for id_, address in closed.all() if not blocklist.is_blocked(connection, address)]
+    reopened = update(pages).where(among(connection, pages.c.id, freed))
+    connection.execute(reopened.values(state="queued", attempts=0, articles=0, etag=None, last_modified=None))
     return count
 
 

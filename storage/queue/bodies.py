@@ -2,16 +2,13 @@
 
 import json
 import sys
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from datetime import date
 from typing import Self
 
 from msgspec import Struct
 from sqlalchemy import Connection, bindparam, case, delete, func, select, update
 
-from rubrika.storage.articles.record import Article
 from rubrika.storage.bulk import among, insert_rows
 from rubrika.storage.tables.articles import articles
 from rubrika.storage.tables.crawl import page_bodies, pages
@@ -54,7 +51,7 @@ class StoredPage(Struct, frozen=True):
         kept = dict(headers)
         if further:
             kept[_FURTHER] = json.dumps([(address, len(content)) for address, content in further])
-        packed = pack(b"".join([body, *(content for _, content in further)]))
+        packed = zstd.compress(b"".join([body, *(content for _, content in further)]), 1)
         return cls(id, url, kept, packed, section, day, tuple(keywords))
 
     @property
@@ -76,10 +73,6 @@ class StoredPage(Struct, frozen=True):
             parts.append((address, content[end - length : end]))
             end -= length
         return [(self.url, content[:end]), *reversed(parts)]
-
-
-def pack(body: bytes) -> bytes:
-    return zstd.compress(body, 1)
 
 
 def keep_pages(connection: Connection, fetched: Sequence[StoredPage]) -> None:
@@ -136,28 +129,3 @@ def fetch_again(connection: Connection, page_ids: Iterable[int], reason: str) ->
         .where(among(connection, pages.c.id, ids), pages.c.state != "removed")
         .values(state="failed", reason=reason, attempts=0, articles=given, etag=None, last_modified=None)
     )
-
-
-def keep_apart(connection: Connection, found: Sequence[Article]) -> list[Article]:
-    """One source's articles, with an id of its own for each that another page's, headlined otherwise, has.
-
-    A template that names one canonical address on every page would else let each overwrite the last.
-    """
-    if not found:
-        return []
-    own = [f"{article.external_id}@{article.page_id}" for article in found]
-    query = select(*articles.c["external_id", "page_id", "title"]).where(
-        articles.c.source == found[0].source,
-        articles.c.external_id.in_([*own, *(article.external_id for article in found)]),
-    )
-    taken = {id_: (page_id, title) for id_, page_id, title in connection.execute(query)}
-    kept = []
-    for article, own_id in zip(found, own, strict=True):
-        page_id, title = taken.setdefault(article.external_id, (article.page_id, article.title))
-        clashes = page_id not in (None, article.page_id) and _plain(title) != _plain(article.title)
-        kept.append(replace(article, external_id=own_id) if clashes or own_id in taken else article)
-    return kept
-
-
-def _plain(title: str | None) -> list[str]:
-    return unicodedata.normalize("NFC", title or "").split()

@@ -1,3 +1,4 @@
+import json
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -6,6 +7,7 @@ import pytest
 from sqlalchemy import text
 
 import rubrika
+from tests.newspaper import Newspaper
 
 STORIES = {
     1: "Zastupitelé ve středu rozhodli, že se starý most přes řeku po dvou letech znovu otevře.",
@@ -72,3 +74,28 @@ def test_a_broken_profile_or_an_unknown_site_changes_nothing(store, rewrite):
     with pytest.raises(rubrika.RubrikaError, match="no pages of alwatan"):
         rubrika.reextract("alwatan", db=store)
     assert rows(store, "SELECT * FROM articles ORDER BY id") == before
+
+
+def test_excluded_pages_leave_exports_and_come_back(store, tmp_path):
+    def exported():
+        rubrika.export(tmp_path / "out", format="jsonl", keep_low_quality=True, db=store)
+        files = (tmp_path / "out").rglob("*.jsonl")
+        return {json.loads(line)["id"] for file in files for line in file.read_text("utf-8").splitlines()}
+
+    with Newspaper("noviny", tmp_path) as paper:
+        junk = paper.publish("sport", folder="tisk")
+        rubrika.crawl(paper.profile(), delay=0, db=store)
+        real, other = paper.publish("sport"), paper.publish()
+        real.paragraphs = junk.paragraphs[:-1]
+        rubrika.crawl(paper.profile(), delay=0, db=store)
+    before = rows(store, "SELECT external_id, kind, section FROM articles ORDER BY id")
+    assert exported() == {junk.path, other.path}
+
+    done = rubrika.reextract(paper.profile('exclude = "/tisk/"'), db=store)
+    assert (done.excluded, done.unchanged, done.rejected) == (1, 2, {"excluded by the profile": 1})
+    assert exported() == {real.path, other.path}
+    assert rows(store, "SELECT id FROM articles WHERE duplicate_of IS NOT NULL") == []
+    assert rows(store, "SELECT topic FROM current_topics WHERE article_id = 1") == []
+
+    assert rubrika.reextract(paper.profile(), db=store).revised == 1
+    assert rows(store, "SELECT external_id, kind, section FROM articles ORDER BY id") == before

@@ -137,6 +137,20 @@ def test_an_article_shown_at_the_addresses_of_others_stays(store, crawl, story):
     assert texts(store) == {each["external_id"]: each["text"] for each in stories}
 
 
+def test_one_page_in_the_words_of_the_articles_replaces_none(crawl, story, prose):
+    words = prose(40).split()
+    stories = [story(name) | {"text": " ".join(random.Random(name).choices(words, k=200))} for name in "abcd"]
+    crawl(*stories[:3])
+    assert crawl(*(stories[3] | {"external_id": name} for name in "abc")).rejected == {STUB: 3}
+
+
+@pytest.mark.parametrize("stored", ["/mla%c4%8fata", "/mlaďata"])
+def test_an_address_keeps_the_spelling_that_it_was_stored_under(store, crawl, story, stored):
+    article = story(stored)
+    crawl(article)
+    assert crawl(article | {"external_id": "/mla%C4%8Fata"}).outcomes == ["unchanged"]
+
+
 def test_pages_that_redirect_to_one_notice(store, crawl, story):
     crawl(story("old") | {"page_id": 1})
     assert crawl(stub("/maintenance", page_id=1)).outcomes == ["held"]

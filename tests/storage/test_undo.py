@@ -58,8 +58,8 @@ def test_nothing_of_a_removed_text_stays_or_comes_back(store, paper, night, on_d
     story, *_ = (paper.publish() for _ in range(4))
     story.title += f" {SECRET}"
     story.paragraphs[0] += f" {SECRET}"
-    paper.pages["/archiv"] = f"<ul><li>{story.paragraphs[0]}</ul>"
-    paper.pages["/kontakt"] = "<ul><li>Pište nám.</ul>"
+    paper.pages["/zpravy/101"] = f"<ul><li>{story.paragraphs[0]}</ul>"
+    paper.pages["/zpravy/102"] = "<ul><li>Pište nám.</ul>"
     night()
     story.paragraphs.append(paper.paragraph("sport"))
     assert night().revised == 1
@@ -170,6 +170,30 @@ def test_a_reader_delays_the_erasure_and_it_is_finished_later(db, store, add, on
     assert list(ids(store).values()) == [2]
     rubrika.remove(db=store)
     assert not on_disk(SECRET)
+
+
+def test_going_back_outlasts_crawls_but_not_a_further_edit(store, paper, night):
+    story = paper.publish(keywords=["derby"])
+    night()
+    first = story.text
+    story.paragraphs[2], story.keywords = paper.paragraph("sport"), []
+    night()
+    assert rubrika.revert(1, db=store).text == first
+    story.published = story.published.replace(second=(story.published.second + 1) % 60)
+    night()
+    rubrika.reextract(paper.profile(text="div.body p:not(:last-child)"), db=store)
+    [stored] = rubrika.articles(db=store)
+    assert (stored.text, "derby" in [label.topic for label in stored.labels]) == (first, True)
+
+    story.paragraphs.append(paper.paragraph("sport"))
+    night()
+    story.shown = "teaser"
+    night()
+    found = rubrika.versions(1, db=store)
+    assert [v.status for v in found] == ["earlier", "reverted", "earlier", "current", "held"]
+    assert rubrika.revert(1, 5, db=store).text == found[4].text
+    with pytest.raises(rubrika.RubrikaError, match="no version 9"):
+        rubrika.revert(1, 9, db=store)
 
 
 def test_the_commands(cli, sqlite_db):

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import MetaData, create_engine, insert, select
+from sqlalchemy import MetaData, create_engine, insert, select, text
 
 import rubrika
+from rubrika.crawler.extract.addresses import path_of
 from rubrika.storage import migrate
 from rubrika.storage.database import locate
 from tests.newspaper import MAINTENANCE, OFFER
@@ -80,3 +81,14 @@ def test_a_killed_migration_changes_nothing(damaged):
     assert subprocess.run([sys.executable, "-c", script, damaged]).returncode == -signal.SIGKILL
     assert all_rows(damaged) == before
     assert not rubrika.search("servers", db=damaged)
+
+
+def test_a_page_is_known_by_one_spelling_of_its_escapes(damaged):
+    keys = {1: "/mla%c4%8fata", 2: "/%7ea%2fb", 3: "/twice%c4%8f", 4: "/twice%C4%8F"}
+    engine = create_engine(locate(damaged))
+    with engine.begin() as connection:
+        rows = [{"id": id_, "key": key} for id_, key in keys.items()]
+        connection.execute(text("UPDATE pages SET key = :key WHERE id = :id"), rows)
+    engine.dispose()
+    found = rubrika.sql("SELECT key FROM pages WHERE id <= 4 ORDER BY id", db=damaged)
+    assert [key for (key,) in found] == [path_of(f"http://a.test{keys[1]}"), "/~a%2Fb", keys[3], keys[4]]
