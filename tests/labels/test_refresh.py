@@ -53,7 +53,7 @@ def test_another_method_is_trained_only_when_asked_for(local):
 
 def test_a_few_corrections_do_not_displace_a_borrowed_model(local):
     local.add(15, source="blog", labelled=False)
-    assert "no topics yet" in refresh(local, "blog").outcome
+    assert refresh(local, "blog").outcome.startswith("no editor topics, so iptc-cs labels it: ")
     local.add(60)
     refresh(local)
     for article_id in range(1, 16):

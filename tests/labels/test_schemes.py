@@ -131,3 +131,25 @@ def test_a_schemes_model_and_a_sources_keep_their_names(local, scheme):
     rubrika.train(scheme="iptc", db=local.db)
     with pytest.raises(UsageError, match="model of a scheme"):
         rubrika.train("noviny", name="iptc-cs", db=local.db)
+
+
+def test_a_source_borrows_the_model_that_fits_it_and_else_gets_the_built_in_scheme(archive, tmp_path):
+    archive.add(90, topics=["počasí", "peníze"], source="velký")
+    archive.add(60, topics=["sport", "kultura"], source="malý")
+    archive.add(60, topics=["sport", "kultura"], source="blog", labelled=False)
+    rubrika.train("velký", db=archive.db)
+    [result] = rubrika.label("blog", db=archive.db)
+    assert (result.model, result.articles) == ("iptc-cs", 60)
+    assert "velký-nb has" in result.reason
+    current = archive.check_agreement(tmp_path / "out")
+    assert (current[151], current[152]) == (["sport"], ["arts"])
+
+    archive.store(*(archive.article("sport", source="blog", keywords=(name,)) for name in "ab"))
+    assert "so iptc-cs labels it" in rubrika.refresh("blog", db=archive.db).outcome
+    rubrika.train("malý", db=archive.db)
+    assert "so malý-nb labels it: that fits its text best" in rubrika.refresh("blog", db=archive.db).outcome
+    assert archive.current().items() >= current.items()
+    rubrika.label(db=archive.db)
+    assert archive.check_agreement(tmp_path / "out")[152] == ["kultura"]
+    [blog] = [each for each in rubrika.source_models(db=archive.db) if each.borrowed]
+    assert (blog.source, blog.model, blog.schemes) == ("blog", "malý-nb", {"iptc": "iptc-cs"})
