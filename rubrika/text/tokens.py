@@ -11,32 +11,54 @@ _MARKS = "\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06ed"
 _FORMS = "\ufb50-\ufdff\ufe70-\ufefc"
 _DIACRITICS, _PRESENTATION_FORMS = re.compile(f"[{_MARKS}]+"), re.compile(f"[{_FORMS}]+")
 # One-letter words belong to the next word. Without a tatweel, a lone `ب` or `ل` may be an initial.
-_PARTED_CLITIC = re.compile(r"(?<![^ («\"،])(و|و?[بلك]ـ+) (?=[\u0621-\u064a]{2})")
+# Both patterns open with a literal, which `re` finds fastest, and then look back for the start of the word.
+_START, _WORD_NEXT = r'(?<![^ \n(«"،])', f"(?=[\u0621-\u064a]{{2}}|[{_FORMS}])"
+_PARTED_AND = re.compile(f"و (?<={_START}و ){_WORD_NEXT}")
+_PARTED_PREPOSITION = re.compile(f"(ـ(?:(?<={_START}[بلك]ـ)|(?<={_START}و[بلك]ـ))ـ*) {_WORD_NEXT}")
 _UNUSUAL = re.compile(f"[{_MARKS}{_FORMS}کی]")
 _PERSIAN_LETTERS = {"ک": "ك", "ی": "ي"}
 # `3,5`, `20:15`, `e-mail`, `don't` and `example.com` are one token each, and so is a Chinese character.
 _TOKEN = regex.compile(
     r"(?V1)[\w--\p{Han}]+(?:(?:(?<=\d)[.,:٫٬](?=\d)|(?<=\p{L})['’-](?=\p{L})|(?<=[a-z0-9])[.@](?=[a-z]))[\w--\p{Han}]+)*|\.+|\S"
 )
+_TOKEN_OR_LINE_END = regex.compile(f"{_TOKEN.pattern}|\\n")
 
 
 def tokenise(sentence: str, language: str | None = None) -> str:
     return " ".join(filter(None, map(_tokens, standard_spelling(sentence, language).split())))
 
 
+def tokenise_words(words: list[str], language: str | None) -> list[str]:
+    """The tokens of many strings without spaces, with a line end after each string's.
+
+    For the words of `join_clitics(text)` these are the tokens of `tokenise`, at a fraction of the time.
+    """
+    lines = _standard_letters("\n".join([*words, ""]), language)
+    return _TOKEN_OR_LINE_END.findall(lines.lower())
+
+
 def standard_spelling(sentence: str, language: str | None) -> str:
-    """One spelling for each word in Arabic script. Persian and Urdu write `و` apart, and Arabic does not."""
-    is_arabic = language in ("ar", None)
-    is_unusual = _UNUSUAL.search(sentence)
-    if is_unusual:
-        sentence = _PRESENTATION_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), sentence)
-    if is_arabic and (is_unusual or " و " in sentence or "و " in sentence[:3] or "،و " in sentence):
-        sentence = _PARTED_CLITIC.sub(r"\1", sentence).replace("لـال", "لل")
-    if is_unusual:
-        sentence = _DIACRITICS.sub("", sentence)
-        for persian, arabic in _PERSIAN_LETTERS.items() if language == "ar" else ():
-            sentence = sentence.replace(persian, arabic)
-    return sentence
+    """One spelling for each word in Arabic script."""
+    return _standard_letters(join_clitics(sentence, language), language)
+
+
+def join_clitics(text: str, language: str | None) -> str:
+    """Of any number of lines. Persian and Urdu write `و` apart, and Arabic does not."""
+    if language not in ("ar", None):
+        return text
+    if "ـ" in text:
+        text = _PARTED_PREPOSITION.sub(r"\1", text).replace("لـال", "لل")
+    return _PARTED_AND.sub("و", text)
+
+
+def _standard_letters(text: str, language: str | None) -> str:
+    if not _UNUSUAL.search(text):
+        return text
+    text = _PRESENTATION_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
+    text = _DIACRITICS.sub("", text)
+    for persian, arabic in _PERSIAN_LETTERS.items() if language == "ar" else ():
+        text = text.replace(persian, arabic)
+    return text
 
 
 @lru_cache(1 << 17)
