@@ -4,6 +4,7 @@ from .api.crawling import Checked as Checked
 from .api.crawling import Crawled as Crawled
 from .api.crawling import check as check
 from .api.crawling import crawl as crawl
+from .api.crawling import read_sites as read_sites
 from .api.crawling import runs as runs
 from .api.demo import Demonstrated as Demonstrated
 from .api.demo import demo as demo
@@ -27,6 +28,8 @@ from .api.labels.review import Uncertain as Uncertain
 from .api.labels.review import correct as correct
 from .api.labels.review import corrections as corrections
 from .api.labels.review import least_certain as least_certain
+from .api.labels.review import offered_topics as offered_topics
+from .api.labels.schemes import refresh_schemes as refresh_schemes
 from .api.labels.stored_models import SourceModel as SourceModel
 from .api.labels.stored_models import StoredModel as StoredModel
 from .api.labels.stored_models import delete_model as delete_model
@@ -53,6 +56,7 @@ from .api.queries import Hit as Hit
 from .api.queries import Stats as Stats
 from .api.queries import StoredArticle as StoredArticle
 from .api.queries import articles as articles
+from .api.queries import count_matches as count_matches
 from .api.queries import search as search
 from .api.queries import sql as sql
 from .api.queries import stats as stats

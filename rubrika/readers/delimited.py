@@ -50,13 +50,9 @@ def sniff(opening: str, options: Options) -> Dialect:
         header = max(rows, key=lambda row: (known_columns(row, options.columns), len(row) > 1))
         known = known_columns(header, options.columns)
         fitting = sum(len(row) == len(header) for row in rows)
-        labelled = fitting == len(rows) > 1 and is_labelled_text(rows)
-        ranked.append(
-            (
-                (known, len(header) > 1, fitting, labelled),
-                Dialect(delimiter, quote, len(header), known, labelled),
-            )
-        )
+        labelled = fitting == len(rows) and is_labelled_text(rows)
+        dialect = Dialect(delimiter, quote, len(header), known, labelled and len(rows) > 1)
+        ranked.append(((known, len(header) > 1, fitting, labelled), dialect))
     return max(ranked, key=lambda entry: entry[0])[1]
 
 
