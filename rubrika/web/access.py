@@ -1,5 +1,6 @@
 """Who may use the page, and what a browser may do with it."""
 
+import hashlib
 import hmac
 import secrets
 import socket
@@ -10,6 +11,7 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from flask import Flask, abort, make_response, redirect, render_template, request, session, url_for
+from flask.sessions import SecureCookieSessionInterface
 from werkzeug import Response
 
 _HEADERS = {
@@ -22,8 +24,14 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
-_PUBLIC = ("pages.health", "static", "login")
+_PUBLIC = ("status.health", "static", "login")
 _GUESSES_A_MINUTE = 20
+
+
+class _Sessions(SecureCookieSessionInterface):
+    def get_cookie_secure(self, app: Flask) -> bool:
+        """Behind a proxy that adds TLS, the browser must not send the cookie over plain HTTP."""
+        return bool(session.get("tls"))
 
 
 class Access:
@@ -32,11 +40,15 @@ class Access:
         self.hosts = {"localhost", *map(_host_name, hosts)}
         if token:
             self.hosts.add(socket.gethostname().lower())
-            app.add_url_rule("/login", "login", self._login, methods=["POST"])
+            app.add_url_rule("/login", "login", self._login, methods=["GET", "POST"])
         self.wrong_guesses: deque[float] = deque(maxlen=_GUESSES_A_MINUTE)
-        # The cookie is signed with a key of this process, so it tells nothing of the token.
-        app.secret_key = secrets.token_bytes()
-        app.config.update(SESSION_COOKIE_NAME="rubrika", SESSION_COOKIE_SAMESITE="Lax")
+        # A key made from the token outlasts a restart. scrypt makes a cookie a slow way to test guesses.
+        secret = token.encode(errors="replace") if token else secrets.token_bytes()
+        app.secret_key = key = hashlib.scrypt(secret, salt=b"rubrika session", n=1 << 14, r=8, p=1)
+        # Browsers send a host's cookies to all of its ports, so servers must not share a cookie's name.
+        name = f"rubrika-{hashlib.sha256(key).hexdigest()[:8]}"
+        app.config.update(SESSION_COOKIE_NAME=name, SESSION_COOKIE_SAMESITE="Lax")
+        app.session_interface = _Sessions()
         app.before_request(self._check)
         app.after_request(_add_headers)
 
@@ -50,7 +62,7 @@ class Access:
             return None
         if request.authorization and self._is_token(request.authorization.token or ""):
             return None
-        return _ask_for_token(request.full_path.rstrip("?") if request.method == "GET" else "/")
+        return _ask_for_token(request.full_path.rstrip("?"), resend=request.method == "POST")
 
     def _knows(self, name: str) -> bool:
         """Another site can point its own name at this machine, but it cannot borrow a bare address."""
@@ -69,12 +81,19 @@ class Access:
         return right
 
     def _login(self) -> Response:
-        target = request.form.get("next", "")
-        if not self._is_token(request.form.get("token", "").strip()):
-            return _ask_for_token(target, wrong=True)
-        session["admitted"] = True
-        own = target[:1] == "/" and target[1:2] not in ("/", "\\") and target.isprintable()
-        return redirect(target if own else url_for("pages.overview"), 303)
+        target, resend = request.form.get("next", ""), "resend" in request.form
+        if request.method == "POST":
+            if not self._is_token(request.form.get("token", "").strip()):
+                return _ask_for_token(target, resend, wrong=True)
+            session.update(
+                admitted=True, tls=request.is_secure or (request.origin or "").startswith("https:")
+            )
+        elif not session.get("admitted"):
+            return _ask_for_token("/", status=200)
+        if target[:1] == "/" and target[1:2] not in ("/", "\\") and target.isprintable():
+            # After 307 the browser sends the same fields again, and the form's own are among them.
+            return redirect(target, 307 if resend else 303)
+        return redirect(url_for("topics.overview"), 303)
 
 
 def _host_name(host: str) -> str:
@@ -85,15 +104,19 @@ def _host_name(host: str) -> str:
 
 
 def _from_another_site(host: str) -> bool:
+    if request.headers.get("Sec-Fetch-Site") == "same-origin":
+        return False  # the browser's own word, which holds where a proxy drops the port from `Host`
     # The scheme is not compared, as a proxy may have ended TLS.
     if (origin := request.headers.get("Origin")) is not None:
         return origin.partition("://")[2].lower() != host.lower()
     return request.method == "POST" and request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
 
 
-def _ask_for_token(target: str, wrong: bool = False) -> Response:
-    page = render_template("login.html", next=target, wrong=wrong)
-    return make_response(page, 401, {"WWW-Authenticate": "Bearer"})
+def _ask_for_token(target: str, resend: bool = False, wrong: bool = False, status: int = 401) -> Response:
+    """With `resend`, the form that was refused travels along, and is sent once the visitor is in."""
+    fields = [pair for pair in request.form.items(multi=True) if pair[0] not in ("token", "next", "resend")]
+    page = render_template("login.html", next=target, wrong=wrong, resend=resend, fields=fields)
+    return make_response(page, status, {"WWW-Authenticate": "Bearer"})
 
 
 def _add_headers(response: Response) -> Response:

@@ -3,16 +3,19 @@
 import logging
 from collections.abc import Sequence
 
-from flask import Flask, render_template
+from flask import Flask, g, render_template
 from werkzeug.exceptions import HTTPException
 
 from rubrika.errors import RubrikaError, UsageError
 from rubrika.storage.database import Store
 from rubrika.web import display
 from rubrika.web.access import Access
+from rubrika.web.context import keep_scheme
 from rubrika.web.overview import Overviews
-from rubrika.web.pages import pages
 from rubrika.web.review import review
+from rubrika.web.search import finder
+from rubrika.web.status import status
+from rubrika.web.topics import topics
 
 
 def create_app(store: Store, *, token: str | None = None, hosts: Sequence[str] = ()) -> Flask:
@@ -22,14 +25,16 @@ def create_app(store: Store, *, token: str | None = None, hosts: Sequence[str] =
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(display.FILTERS)
     Access(app, token, hosts)
-    app.register_blueprint(pages)
-    app.register_blueprint(review)
+    app.url_defaults(keep_scheme)
+    for pages in (topics, finder, review, status):
+        app.register_blueprint(pages)
     app.register_error_handler(HTTPException, _refused)
     app.register_error_handler(RubrikaError, _failed)
     return app
 
 
 def _refused(error: HTTPException) -> tuple[str, int]:
+    g.failed = True
     return render_template("error.html", title=error.name, message=error.description), error.code or 500
 
 

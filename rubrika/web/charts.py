@@ -1,11 +1,14 @@
 """The geometry of bar charts, in percentages, so that a chart fits any width and its text stays legible."""
 
 import math
+from calendar import monthrange
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 _MOST_BARS = 72
+COLOURS = 8
+"""The series that charts.css can tell apart."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,14 @@ class Bar:
     y: float
     width: float
     height: float
+
+    @property
+    def days(self) -> tuple[str, str]:
+        """The first and the last of its period."""
+        year, _, month = self.period.partition("-")
+        if not month:
+            return f"{year}-01-01", f"{year}-12-31"
+        return f"{self.period}-01", f"{self.period}-{monthrange(int(year), int(month))[1]}"
 
 
 @dataclass(frozen=True)
@@ -70,6 +81,11 @@ class Timeline:
         for month, count in months.items():
             counts[month[: self.digits]] += count
         return counts
+
+
+def chart_of(series: Sequence[Mapping[str, int]]) -> Chart | None:
+    """Over just the months that the series have."""
+    return Timeline([month for months in series for month in months]).chart(series)
 
 
 def _round_step(tallest: int) -> int:

@@ -45,5 +45,6 @@ FILTERS: dict[str, Any] = {
     "pieces": pieces,
     "places": places,
     "number": "{:,}".format,
+    "minute": "{:%Y-%m-%d %H:%M} UTC".format,
     "percent": "{:.0%}".format,
 }

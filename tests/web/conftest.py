@@ -1,17 +1,22 @@
 import json
 import os
 import random
+import shutil
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+from collections import Counter
+from contextlib import closing, contextmanager
 from datetime import date
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 import rubrika
 from rubrika.storage.articles.ingest import ingest
 from rubrika.storage.articles.record import Article
 from rubrika.storage.database import open_store
+from rubrika.storage.queue.runs import Run, start_run
 
 MARKUP = '<script>document.title="x"</script><img src=x>"\'&amp;'
 WORDS = {
@@ -27,7 +32,10 @@ WORDS = {
 
 
 def fill(db):
-    """Articles 1-40 are Czech and 41-80 Arabic; 81 is of both Czech topics; 82 is full of markup."""
+    """Articles 1-40 are Czech and 41-80 Arabic; 81 is of both Czech topics; 82 is full of markup.
+
+    83 is long, undated and alone in its source. news-cs has three models, and news-cs-nb is in force.
+    """
     draw = random.Random(0)
     made = [
         Article(
@@ -56,14 +64,49 @@ def fill(db):
             url="javascript:alert(1)",
             published_on=date(2024, 2, 2),
         ),
+        Article(
+            source="letters",
+            external_id="long",
+            title="Letter",
+            text="\n".join(
+                f"The council met for the {n}th time, and talked about housing." for n in range(200)
+            ),
+            language="en",
+            section="Bydlení a výstavba",
+        ),
     ]
     with open_store(db, create=True) as store:
         with store.write() as connection:
             ingest(connection, made)
+        for method in ("tr", "linear"):
+            rubrika.train("news-cs", method=method, db=store)
+            rubrika.label("news-cs", db=store)
         for source in ("news-cs", "news-ar"):
-            rubrika.train(source, db=store)
+            rubrika.train(source, method="nb", db=store)
         rubrika.label(db=store)
+        _add_runs(store)
     return db
+
+
+def _add_runs(store):
+    reasons = Counter({f"reason {n}": 10 - n for n in range(7)})
+    bad = {
+        "rejected": reasons,
+        "failed": Counter({"HTTP 500": 26}),
+        "examples": {
+            "HTTP 500": ["https://example.org/" + "long/" * 40],
+            "reason 6": ["javascript:alert(1)"],
+        },
+    }
+    made = [
+        Run(source="z", site="z.toml", status="done"),
+        Run(source="z", site="z.toml", status="failed", error="no page had text", **bad),
+        Run(source="y", site="https://y.example", status="degraded", warning="a listing is down"),
+        *(Run(source=f"paper{n}", site="a", status="done") for n in range(200)),
+    ]
+    with store.write() as connection:
+        for run in made:
+            start_run(connection, run, 0)
 
 
 @pytest.fixture
@@ -87,8 +130,8 @@ def serving(filled_file):
     """Runs `rubrika serve` on a free port of loopback, and gives its address."""
 
     @contextmanager
-    def serve(token=""):
-        command = [sys.executable, "-m", "rubrika", "--db", filled_file, "serve", "--port", "0", "--json"]
+    def serve(*options, token="", db=filled_file):
+        command = [sys.executable, "-m", "rubrika", "--db", db, "serve", "--port", "0", "--json", *options]
         with subprocess.Popen(
             command, stdout=subprocess.PIPE, env=os.environ | {"RUBRIKA_TOKEN": token}
         ) as server:
@@ -99,3 +142,22 @@ def serving(filled_file):
         assert server.returncode == 0
 
     return serve
+
+
+@pytest.fixture
+def own_file(filled_file, tmp_path):
+    """A copy of the filled store, for a test that changes it."""
+    with (
+        closing(sqlite3.connect(filled_file)) as source,
+        closing(sqlite3.connect(tmp_path / "own.db")) as copy,
+    ):
+        source.backup(copy)
+    return tmp_path / "own.db"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])

@@ -51,7 +51,16 @@ def test_every_answer_has_the_policy(client):
 
 def test_the_token_guards_all_but_health(client):
     visitor = client(token=TOKEN)
-    for path in ("/", "/search?q=hokej", "/articles/1", "/review", "/review/0", "/models", "/crawls"):
+    for path in (
+        "/",
+        "/search?q=hokej",
+        "/articles/1",
+        "/review",
+        "/corrections",
+        "/topic?name=sport",
+        "/models",
+        "/crawls",
+    ):
         response = visitor.get(path)
         assert response.status_code == 401 and "news-cs" not in response.text
     assert visitor.post("/articles/1", data={"topic": "planted"}).status_code == 401

@@ -1,10 +1,13 @@
-from collections import Counter
+import os
+import shlex
+import time
 
 import pytest
 from parsel import Selector
 
 import rubrika
-from rubrika.storage.queue.runs import Run, start_run
+from rubrika.storage.articles.ingest import ingest
+from rubrika.storage.articles.record import Article
 from rubrika.web import create_app
 from rubrika.web.charts import Timeline
 
@@ -54,7 +57,7 @@ def test_correcting_the_least_certain_first(client, filled):
     action = page(client, start).css("form[method=post]::attr(action)").get()
     assert action.startswith("/articles/81?")
 
-    assert "Nothing was saved" in client.post(action, data={"topic": " "}, follow_redirects=True).text
+    assert "Nothing was saved" in client.post(action, data={"topic": " "}).text
     following = client.post(action, data={"topic": ["zima", "počasí", ""]}, follow_redirects=True)
     assert corrections(filled, 81) == ["zima", "počasí"]
     assert following.request.path.startswith("/articles/") and following.request.path != "/articles/81"
@@ -73,22 +76,76 @@ def test_an_article_its_models_and_crawls(client, filled):
         w for each in words for w in each.split()
     }
 
-    assert sorted(texts(page(client, "/models"), "h2")) == ["news-ar-nb", "news-cs-nb"]
+    listed = page(client, "/models")
+    assert {"news-ar-nb in use", "news-cs-nb in use", "news-cs-tr superseded"} <= set(
+        texts(listed, ".heading")
+    )
+    assert {each.source for each in rubrika.stats(db=filled).sources} == set(texts(listed, ".results b"))
     assert "Micro F1" in texts(page(client, "/models"), "dt")
 
-    broken = Run(
-        source="z", site="z", status="failed", error="no page had text", rejected=Counter({"no text": 7})
-    )
-    with filled.write() as connection:
-        for run in (
-            Run(source="z", site="z", status="done"),
-            broken,
-            Run(source="a", site="a", status="done"),
-        ):
-            start_run(connection, run, seat=0)
     crawls = page(client, "/crawls")
-    assert texts(crawls, ".heading:has(h2)") == ["z failed", "a healthy"]
-    assert texts(crawls, ".problem") == ["no page had text"] and "7 × no text" in texts(crawls, "td div")
+    assert texts(crawls, ".heading:has(h2)")[:3] == ["z failed", "y degraded", "paper0 healthy"]
+    assert texts(crawls, ".problem") == ["no page had text", "a listing is down"]
+    rejected, failed = (texts(part, "li span") for part in crawls.css(".causes section"))
+    assert (len(rejected), failed) == (7, ["26 × HTTP 500"])
+    assert [url[:20] for url in crawls.css(".causes a::attr(href)").getall()] == ["https://example.org/"]
+    assert texts(page(client, "/crawls/site", source="z"), ".status") == ["failed", "healthy"]
+
+
+def test_paging_shows_each_match_once(client, filled):
+    more = [
+        Article(
+            source="more",
+            external_id=str(n),
+            text=f"tramvaj {'tramvaj ' * (n % 7)}linka {n} " * 3,
+            language="cs",
+        )
+        for n in range(626)
+    ]
+    with filled.write() as connection:
+        ingest(connection, more)
+    found, links = page(client, "/search", q="tramvaj"), []
+    assert texts(found, ".total")[0].startswith("626 articles")
+    while True:
+        links += found.css(".results h2 a::attr(href)").getall()
+        if not (following := found.css("[rel=next]::attr(href)").get()):
+            break
+        found = page(client, "/search" + following)
+    assert links == [f"/articles/{hit.id}" for hit in rubrika.search("tramvaj", limit=1000, db=filled)]
+    assert len(set(links)) == 626
+
+
+def test_the_second_half_of_a_double_keystroke_saves_nothing(client, filled):
+    form = {"topic": "sport", "shown": time.time() + 60}
+    assert "double click" in client.post("/articles/1?review=0.5", data=form).text
+    assert corrections(filled, 1) == []
+
+
+def test_a_topics_page_and_its_export_command(client, tmp_path, cli, db):
+    assert sizes(client, name="POCAS") == {"počasí": sizes(client)["počasí"]}
+    topic = page(client, "/topic", name="رياضة")
+    assert texts(topic, ".figures dd")[0] == "20" and texts(topic, "tbody tr")[0].startswith(
+        "news-ar ar the editor 20"
+    )
+    assert "مباراة" in texts(topic, ".chips a")
+    cli(*shlex.split(texts(topic, "pre")[0])[1:], env=os.environ | {"RUBRIKA_DB": db})
+    assert [path.name for path in (tmp_path / "corpus/ar").iterdir() if path.is_dir()] == ["رياضة"]
+
+
+def test_a_scheme_is_browsed_and_corrected_beside_the_publishers_topics(client, filled):
+    own = sizes(client, source="news-cs")
+    rubrika.train(scheme="iptc", db=filled)
+    rubrika.label(db=filled)
+    assert {"sport", "weather"} <= set(sizes(client, scheme="iptc", source="news-cs"))
+    link = page(client, "/search", topic="weather", scheme="iptc").css(".results h2 a::attr(href)").get()
+    article = page(client, link)
+    assert (len(article.css(".choice")), article.css(":checked::attr(value)").getall()) == (17, ["weather"])
+    action = article.css("form[method=post]::attr(action)").get()
+    assert "has no topic" in client.post(action, data={"topic": "zima"}).text
+    client.post(action, data={"topic": "disaster"})
+    assert sizes(client, scheme="iptc")["disaster"] == 1 and sizes(client, source="news-cs") == own
+    assert "scheme iptc" in texts(page(client, "/corrections"), ".facts")[0]
+    assert "There is no scheme" in page(client, "/", 404, scheme="none").get()
 
 
 def test_text_stays_text_and_odd_requests_get_an_answer(client, markup):
@@ -98,7 +155,7 @@ def test_text_stays_text_and_odd_requests_get_an_answer(client, markup):
         assert markup in texts(shown, "main")[0]
     for query in ({"q": '"\0(*'}, {"topic": "\0"}, {"page": "-1"}, {"page": "9" * 30}):
         assert page(client, "/search", **query).css("h1")
-    assert page(client, "/review/999").css("h1::text").get() == "Review"
+    assert page(client, "/review/after/999", review="7").css("h1::text").get() == "Review"
     assert "2025-03-31" in page(client, "/search", 400, since="yesterday").get()
     for path in ("/articles/0", f"/articles/{10**30}", "/?source=none%00"):
         assert "There is no" in page(client, path, 404).get()
