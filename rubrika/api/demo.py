@@ -10,6 +10,7 @@ from rubrika import demo_sites
 from rubrika.api.crawling import crawl
 from rubrika.api.exporting import Exported, export
 from rubrika.api.labels.labelling import label
+from rubrika.api.labels.schemes import refresh_schemes
 from rubrika.api.labels.training import refresh
 from rubrika.api.pipeline import Harvest
 from rubrika.demo_sites.archive import serve_archive
@@ -17,6 +18,7 @@ from rubrika.errors import RubrikaError
 from rubrika.storage.database import Location, open_store
 
 _METHODS = {"demo-cs": "nb", "demo-ar": "tr"}
+_SCHEME = "iptc"
 
 
 @dataclass
@@ -24,10 +26,13 @@ class Demonstrated:
     sites: list[Harvest]
     export: Exported
     store: str
+    schemes: dict[str, str]
+    scheme_export: Exported
+    """Both sites under one set of topics, in the folder `schemes/iptc`."""
 
 
 def demo(out: str | os.PathLike[str] = "rubrika-demo", *, db: Location = None) -> Demonstrated:
-    """Crawl, train, label and export into `out`.
+    """Crawl, train, label and export into `out`, by each site's own topics and by the built-in scheme.
 
     Unless `db` is given, the store is a new one, left as `demo.db` in `out`: invented articles must not
     stray into the store that RUBRIKA_DB names.
@@ -52,5 +57,10 @@ def _tour(out: Path, db: Location) -> Demonstrated:
             if crawled.error:
                 raise RubrikaError(f"{source}: {crawled.error}")
             training = refresh(source, method=method, db=store).outcome
-            sites.append(Harvest(crawled, training, sum(shelf.articles for shelf in label(source, db=store))))
-        return Demonstrated(sites, export(out, sources=list(_METHODS), db=store), str(store))
+            labelled = sum(shelf.articles for shelf in label(source, db=store) if not shelf.scheme)
+            sites.append(Harvest(crawled, training, labelled))
+        own = export(out, sources=list(_METHODS), db=store)
+        schemes = {each.source: each.outcome for each in refresh_schemes(_SCHEME, db=store)}
+        label(scheme=_SCHEME, db=store)
+        common = export(out / "schemes" / _SCHEME, sources=list(_METHODS), scheme=_SCHEME, db=store)
+        return Demonstrated(sites, own, str(store), schemes, common)

@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
 from rubrika.classify.methods import METHODS
-from rubrika.crawler.profile import built_in_names
+from rubrika.crawler.profile import built_in_names, read_site_list
 from rubrika.errors import UsageError
 from rubrika.exports.compression import CODECS
 from rubrika.exports.formats import FORMATS
@@ -49,10 +49,17 @@ class Export(_Table, frozen=True, kw_only=True):
     until: date | None = None
     origins: tuple[Literal["user", "editor", "model"], ...] | None = None
     min_score: Annotated[float, Meta(ge=0, le=1)] | None = None
+    scheme: str | None = None
     model: str | None = None
     min_articles: _Count | None = None
     max_words: _Count | None = None
     like: str | None = None
+    original: bool | None = None
+    exclude: _Names = None
+    after: str | None = None
+    mix: str | None = None
+    keep_low_quality: bool | None = None
+    write_dropped: bool | None = None
     cluster: str | None = None
 
     def __post_init__(self) -> None:
@@ -62,9 +69,12 @@ class Export(_Table, frozen=True, kw_only=True):
 
 
 class Job(_Table, frozen=True, kw_only=True):
-    sites: Annotated[tuple[str, ...], Meta(min_length=1)]
     cron: str
+    sites: str | tuple[str, ...] = ()
+    """Or the path of a file with a site a line."""
     method: str | None = None
+    scheme: str | None = None
+    """For the exports that name none."""
     exports: tuple[Export, ...] = ()
     # The rest are the options of `rubrika.crawl`.
     since: date | None = None
@@ -78,6 +88,8 @@ class Job(_Table, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         self.check("method", METHODS)
+        if not (self.sites or self.exports):
+            raise ValueError("a job needs `sites`, `exports` or both")
         try:
             CronSim(self.cron, datetime.now())
         except CronSimError as error:
@@ -85,7 +97,8 @@ class Job(_Table, frozen=True, kw_only=True):
 
     @property
     def crawl_options(self) -> dict[str, Any]:
-        return {k: v for k, v in self.given().items() if k not in ("sites", "cron", "method", "exports")}
+        own = ("sites", "cron", "method", "scheme", "exports")
+        return {key: value for key, value in self.given().items() if key not in own}
 
 
 class Timetable(_Table, frozen=True, kw_only=True):
@@ -121,11 +134,19 @@ def _placed(job: Job, folder: Path) -> Job:
     def place(path: str) -> str:
         return str(folder / Path(path).expanduser())
 
-    return replace(
-        job,
-        sites=tuple(site if "://" in site or site in built_in_names() else place(site) for site in job.sites),
-        exports=tuple(
-            replace(export, directory=place(export.directory), like=export.like and place(export.like))
-            for export in job.exports
-        ),
-    )
+    def placed_export(export: Export) -> Export:
+        given = export.given()
+        paths = {key: place(given[key]) for key in ("directory", "like", "after", "mix") if key in given}
+        exclude = [export.exclude] if isinstance(export.exclude, str) else export.exclude or ()
+        # A scheme may also be named: a built-in one, or one that was trained before.
+        if (scheme := export.scheme or job.scheme) and Path(place(scheme)).is_file():
+            scheme = place(scheme)
+        return replace(export, **paths, exclude=tuple(map(place, exclude)) or None, scheme=scheme)
+
+    if not isinstance(job.sites, str):
+        sites = [site if "://" in site or site in built_in_names() else place(site) for site in job.sites]
+    elif "://" in job.sites or job.sites in built_in_names():
+        sites = [job.sites]
+    else:
+        sites = read_site_list(place(job.sites))
+    return replace(job, sites=tuple(sites), exports=tuple(map(placed_export, job.exports)))

@@ -1,26 +1,26 @@
 """The whole job: crawl, train when needed, label what is new, export."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select
-
 from rubrika.api.crawling import Crawled, SiteName, crawl
 from rubrika.api.exporting import Exported, export
 from rubrika.api.labels.labelling import label
+from rubrika.api.labels.schemes import refresh_schemes
 from rubrika.api.labels.training import refresh
 from rubrika.classify.methods import METHODS
+from rubrika.classify.schemes.scheme import load_scheme
 from rubrika.crawler.profile import load_profile
 from rubrika.errors import RubrikaError
 from rubrika.exports.options import check_choice
 from rubrika.exports.replacement import claim
 from rubrika.storage.database import Location, Store, open_store
-from rubrika.storage.locks import try_lock
-from rubrika.storage.tables.articles import sources as source_table
+from rubrika.storage.locks import try_locks
+from rubrika.storage.topics.shelves import source_names
 
 
 @dataclass
@@ -31,12 +31,16 @@ class Harvest:
     training: str | None = None
     """Whether a model was trained, and why; None while the site has no articles."""
     labelled: int = 0
+    borrowing: str | None = None
+    """For a site without a model of its own: which one labels it, and why."""
 
 
 @dataclass
 class Ran:
     sites: list[Harvest] = field(default_factory=list)
     exports: list[Exported] = field(default_factory=list)
+    schemes: dict[str, str] = field(default_factory=dict)
+    """For each scheme in the store, whether its models were trained, and why."""
     errors: list[str] = field(default_factory=list)
     """Empty when everything worked. A failing site or export does not stop the others."""
 
@@ -46,12 +50,14 @@ def run(
     *,
     out: str | os.PathLike[str],
     method: str | None = None,
+    scheme: str | os.PathLike[str] | None = None,
     db: Location = None,
     **crawl_options: Any,
 ) -> Ran:
     """Bring the sites and their corpora in `out` up to date. Takes the options of `crawl`.
 
-    Without `method`, a source keeps the method of its model, and its first model is `nb`.
+    Without `method`, a source keeps the method of its model, and its first model is `nb`. With `scheme`,
+    the corpora are of that scheme's topics in place of each publisher's.
     """
     sites = [sites] if isinstance(sites, str | os.PathLike) else sites
     # A slip in the arguments must show before a crawl that may take hours.
@@ -59,9 +65,11 @@ def run(
         load_profile(site)
     if method is not None:
         check_choice("method", method, METHODS)
+    if scheme and Path(scheme).suffix == ".toml":
+        load_scheme(scheme)
     with claim(Path(out)) as destination:
         destination.earlier()
-    return run_job(sites, [{"directory": out}], method, crawl_options, db)
+    return run_job(sites, [{"directory": out, "scheme": scheme}], method, crawl_options, db)
 
 
 def run_job(
@@ -71,46 +79,76 @@ def run_job(
     crawl_options: Mapping[str, Any],
     db: Location,
 ) -> Ran:
-    """Each export is the arguments of `export`; unless it names sources, it takes those of the sites."""
+    """Each export is the arguments of `export`.
+
+    Unless it names sources, it takes those of the sites or, in a job without sites, the whole store.
+    """
     ran = Ran()
-    with open_store(db, create=True) as store, ExitStack() as locks:
-        sources, free = [], []
-        for site in sites:
-            with _noting_failure(ran, os.fspath(site)):
-                source = load_profile(site).name
-                if source not in sources and not locks.enter_context(try_lock(store, f"run {source}")):
-                    raise RubrikaError("another run of this site is still going, so this one left it alone")
-                sources.append(source)
-                free.append(site)
+    with open_store(db, create=bool(sites)) as store, _locked(store, sites, ran) as free:
         if sites and not free:
             return ran
-        ran.sites = [Harvest(crawled) for crawled in crawl(free, db=store, **crawl_options)]
+        if free:
+            ran.sites = [Harvest(crawled) for crawled in crawl(list(free), db=store, **crawl_options)]
         ran.errors += [f"{site.crawl.source}: {site.crawl.error}" for site in ran.sites if site.crawl.error]
         with store.read() as connection:
-            filled = set(connection.scalars(select(source_table.c.name)))
-        _train_and_label(store, [site for site in ran.sites if site.crawl.source in filled], method, ran)
-        if own := sorted(filled.intersection(sources)):
-            for options in exports:
-                with _noting_failure(ran, f"export to {options['directory']}"):
-                    if "sources" not in options and len(free) < len(sites):
-                        raise RubrikaError("left as it was, since it would lack a site that did not run")
-                    ran.exports.append(export(**{"sources": own, **options}, skip_unchanged=True, db=store))
+            filled = set(source_names(connection))
+        own = sorted(filled.intersection(free.values()))
+        if sites and not own:
+            return ran
+        schemes = dict.fromkeys(options["scheme"] for options in exports if options.get("scheme"))
+        _train_and_label(
+            store, [site for site in ran.sites if site.crawl.source in filled], schemes, method, ran
+        )
+        for options in exports:
+            with _noting_failure(ran, f"export to {options['directory']}"):
+                if "sources" not in options and len(free) < len(set(sites)):
+                    raise RubrikaError("left as it was, since it would lack a site that did not run")
+                given = {"sources": own, **options}
+                ran.exports.append(export(**given, skip_unchanged=True, unattended=True, db=store))
     return ran
 
 
-def _train_and_label(store: Store, sites: list[Harvest], method: str | None, ran: Ran) -> None:
+@contextmanager
+def _locked(store: Store, sites: Sequence[SiteName], ran: Ran) -> Iterator[dict[SiteName, str]]:
+    """The sites whose profiles load and that no other run is working on, each with its source."""
+    sources = {}
+    for site in sites:
+        with _noting_failure(ran, os.fspath(site)):
+            sources[site] = load_profile(site).name
+    with try_locks(store, {f"run {source}" for source in sources.values()}) as held:
+        free = {site: source for site, source in sources.items() if f"run {source}" in held}
+        ran.errors += [
+            f"{os.fspath(site)}: another run of this site is still going, so this one left it alone"
+            for site in sources
+            if site not in free
+        ]
+        yield free
+
+
+def _train_and_label(
+    store: Store, sites: list[Harvest], schemes: Collection[str], method: str | None, ran: Ran
+) -> None:
     trained = []
     for site in sites:
         with _noting_failure(ran, site.crawl.source):
             refreshed = refresh(site.crawl.source, method=method, db=store)
             site.training = refreshed.outcome
             trained += refreshed.trained
+    # The schemes that the exports need, then those that the store has anyway, which keep their method.
+    for scheme in [*schemes, *[None] * bool(sites)]:
+        with _noting_failure(ran, f"scheme {scheme or ''}".strip()):
+            for refreshed in refresh_schemes(scheme, method=method if scheme else None, db=store):
+                ran.schemes.setdefault(refreshed.source, refreshed.outcome)
+                trained += refreshed.trained
     # After all training, since a site without editor topics borrows another's model.
     for site in sites:
         with _noting_failure(ran, site.crawl.source):
-            site.labelled = sum(shelf.articles for shelf in label(site.crawl.source, db=store))
-    if trained:
-        # A replaced model's labels are gone from the other sources that borrowed it, too.
+            own = [shelf for shelf in label(site.crawl.source, db=store) if not shelf.scheme]
+            site.labelled = sum(shelf.articles for shelf in own)
+            borrowed = (f"{shelf.model or 'no model'}: {shelf.reason}" for shelf in own if shelf.reason)
+            site.borrowing = "\n".join(borrowed) or None
+    if trained or schemes:
+        # A scheme, and a model that other sources borrow, label more than these sites.
         with _noting_failure(ran, "other sources"):
             label(db=store)
 

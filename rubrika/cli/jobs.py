@@ -4,6 +4,7 @@ import os
 import shlex
 import signal
 import threading
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,22 +13,48 @@ import rubrika
 from rubrika.classify.methods import METHODS
 from rubrika.cli import corpora, crawls
 from rubrika.cli.group import command
+from rubrika.cli.options import scheme
 from rubrika.cli.output import show
 from rubrika.errors import RubrikaError
 
 if TYPE_CHECKING:
     from rubrika.api.exporting import Exported
-    from rubrika.api.pipeline import Harvest
+    from rubrika.api.pipeline import Harvest, Ran
 
 
-def _summary(sites: "list[Harvest]", exports: "list[Exported]") -> str:
+_SITES_IN_FULL = 5
+
+
+def _summary(sites: "list[Harvest]", schemes: dict[str, str], exports: "list[Exported]") -> str:
     lines = []
-    for site in sites:
-        lines.append(crawls.describe(site.crawl))
-        if site.training:
-            lines += [f"  model: {line}" for line in site.training.split("\n")]
-            lines.append(f"  labelled {site.labelled:,} articles")
+    if len(sites) > _SITES_IN_FULL:
+        labelled, borrowing = (
+            sum(site.labelled for site in sites),
+            sum(bool(site.borrowing) for site in sites),
+        )
+        lines += [crawls.summary([site.crawl for site in sites]), f"  labelled {labelled:,} articles"]
+        lines += [f"  {borrowing:,} sites have no model of their own; see `rubrika models`"] * bool(borrowing)
+    else:
+        for site in sorted(sites, key=lambda site: (not site.crawl.error, not site.crawl.warning)):
+            lines.append(crawls.describe(site.crawl))
+            if site.training:
+                lines += [f"  model: {line}" for line in site.training.split("\n")]
+                lines += [f"  labelled by {line}" for line in (site.borrowing or "").splitlines()]
+                lines.append(f"  labelled {site.labelled:,} articles")
+    lines += [f"scheme {name}: {line}" for name, outcome in schemes.items() for line in outcome.split("\n")]
     return "\n".join([*lines, *map(corpora.describe, exports)])
+
+
+def _problems(ran: "Ran") -> list[str]:
+    """Warns of the crawls that went badly, and returns the errors. Those of many sites become one."""
+    crawled = [site.crawl for site in ran.sites]
+    of_crawls = {f"{run.source}: {run.error}" for run in crawled}
+    others = [error for error in ran.errors if error not in of_crawls]
+    try:
+        crawls.report(crawled)
+    except RubrikaError as error:
+        return [str(error), *others]
+    return others
 
 
 @command()
@@ -39,25 +66,27 @@ def demo(out: str, db: str | None) -> None:
     shown = rubrika.demo(out, db=db)
     again = f"rubrika --db {shlex.quote(shown.store)}"
     suggestions = f"\n\nNext, try:\n  {again} search fotbalisté\n  {again} explain 1\n  {again} serve"
-    show(shown, _summary(shown.sites, [shown.export]) + suggestions)
+    show(shown, _summary(shown.sites, shown.schemes, [shown.export, shown.scheme_export]) + suggestions)
 
 
 @command()
-@click.argument("sites", nargs=-1, required=True, metavar="SITE...")
+@click.argument("sites", nargs=-1, metavar="SITE...")
+@crawls.site_list
 @click.option("--out", required=True, metavar="DIR", help="The folder for the corpora.")
 @click.option(
     "--method", type=click.Choice(list(METHODS)), help="The classifier.  [default: as last time, at first nb]"
 )
+@scheme
 @crawls.crawl_options
-def run(sites: tuple[str, ...], **options: Any) -> None:
+def run(sites: tuple[str, ...], site_list: Path | None, **options: Any) -> None:
     """Crawl, train when needed, label what is new, and export.
 
     SITE is a built-in name, a profile's path, or any site's URL. Run it again to bring DIR up to date.
     """
-    ran = rubrika.run(sites, **options)
-    show(ran, _summary(ran.sites, ran.exports))
-    if ran.errors:
-        raise RubrikaError("; ".join(ran.errors))
+    ran = rubrika.run(crawls.all_sites(sites, site_list), **options)
+    show(ran, _summary(ran.sites, ran.schemes, ran.exports))
+    if errors := _problems(ran):
+        raise RubrikaError("; ".join(errors))
 
 
 @command()
@@ -68,8 +97,9 @@ def schedule(now: bool, **options: Any) -> None:
     """Run the jobs of rubrika.toml at their cron times."""
     if now:
         results = rubrika.run_jobs(**options)
-        show(results, "\n".join(_summary(ran.sites, ran.exports) for ran in results.values()).strip())
-        if errors := [f"{name}: {error}" for name, ran in results.items() for error in ran.errors]:
+        summaries = (_summary(ran.sites, ran.schemes, ran.exports) for ran in results.values())
+        show(results, "\n".join(summaries).strip())
+        if errors := [f"{name}: {error}" for name, ran in results.items() for error in _problems(ran)]:
             raise RubrikaError("; ".join(errors))
         return
     # Each job runs in a process of its own, which takes the form of its logs from here.

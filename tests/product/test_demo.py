@@ -22,3 +22,10 @@ def test_the_demo_can_be_repeated_and_keeps_out_of_the_users_store(cli, demo_db,
     assert tmp_path / shown["store"] == demo_db
     assert len(rubrika.search("fotbalisté", limit=3, db=demo_db)) == 3
     assert not (tmp_path / "mine.db").exists()
+
+
+def test_the_demo_puts_both_sites_under_one_set_of_topics(finished_demo):
+    folder = finished_demo.scheme_export.directory
+    for topic in ("sport", "economy", "arts"):
+        assert sorted(path.parts[-3] for path in folder.glob(f"*/{topic}/train.txt")) == ["ar", "cs"]
+    assert "penaltu" in (folder / "cs/sport/train.txt").read_text(encoding="utf-8")

@@ -15,7 +15,7 @@ from rubrika.cli import main
 ROOT = Path(__file__).parents[2]
 PAGES = {
     str(page.relative_to(ROOT)): page.read_text(encoding="utf-8")
-    for page in sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
+    for page in sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
 }
 MANUAL = "\n".join(PAGES.values())
 # Blocks fenced as `console` need a live site or the reader's own files, and are not run.

@@ -107,3 +107,30 @@ def test_a_folder_that_cannot_take_the_export_is_refused_before_the_crawl(run, s
     with pytest.raises(rubrika.RubrikaError, match="earlier export"):
         run("demo-cs", sqlite_db, out=tmp_path)
     assert not Path(sqlite_db).exists()
+
+
+def test_many_sites_get_a_short_summary_and_one_corpus_a_topic(demo_site, demo_profiles, cli, tmp_path):
+    profile = (
+        demo_profiles["demo-cs"].read_text(encoding="utf-8").replace("https://zpravodaj.example", demo_site)
+    )
+    for n in range(6):
+        (tmp_path / f"paper{n}.toml").write_text(profile, encoding="utf-8")
+    (tmp_path / "paper5.toml").write_text(profile.replace("article > p", ".gone"), encoding="utf-8")
+    (tmp_path / "sites.txt").write_text("".join(f"paper{n}.toml\n" for n in range(6)))
+    done = cli(
+        "run",
+        "--sites",
+        "sites.txt",
+        "--scheme",
+        "iptc",
+        "--delay",
+        0,
+        "--limit",
+        60,
+        "--out",
+        "out",
+        status=1,
+    )
+    assert done.stdout.startswith("paper5: failed") and "paper1" not in done.stdout.partition("scheme")[0]
+    assert "1 of 6 sites failed" in done.stderr
+    assert (tmp_path / "out/cs/sport/train.txt").exists()

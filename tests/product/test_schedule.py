@@ -123,3 +123,14 @@ def test_a_file_saved_on_windows_reads_the_same(config, encoding):
 def test_a_mistake_is_named_with_its_file_and_key(config, old, new, message):
     with pytest.raises(rubrika.RubrikaError, match=f"rubrika.toml.*{message}"):
         read_timetable(config(JOB.replace(old, new)))
+
+
+def test_a_job_takes_a_list_of_sites_and_a_scheme_and_another_only_exports(config, sqlite_db):
+    job = JOB.replace('["czech.toml"]', '"lists/sites.txt"\nscheme = "iptc"')
+    path = config(f'{job}[jobs.weekly]\ncron = "0 5 * * 0"\n[[jobs.weekly.exports]]\ndirectory = "own"\n')
+    (path.parent / "lists").mkdir()
+    (path.parent / "lists/sites.txt").write_text("# Czech papers\n../czech.toml\n")
+    first = rubrika.run_jobs(path, db=sqlite_db)
+    assert [ran.errors for ran in first.values()] == [[], []]
+    assert (path.parent / "korpusy/čeština/cs/weather").is_dir() and (path.parent / "own/cs/počasí").is_dir()
+    assert all(ran.exports[0].skipped for ran in rubrika.run_jobs(path, db=sqlite_db).values())
