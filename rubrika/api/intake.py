@@ -41,6 +41,8 @@ class Imported:
     """The first thousand of them."""
     undated: int = 0
     """Stored without their date, which is unreadable or no day in the calendar."""
+    cleaned: int = 0
+    """Read from an export of clean text, which is not a full copy of its articles."""
     skipped: Counter[str] = field(default_factory=Counter)
     """What was never meant as an article, or was removed by the user, by reason."""
 
@@ -112,6 +114,9 @@ class Intake:
         result.sources[article.source] += 1
         result.languages[article.language or "und"] += 1
         result.with_topics += bool(article.keywords or article.section)
+        result.cleaned += found.cleaned
+        if found.cleaned and result.cleaned == 1:
+            _log.warning("%s is cleaned text and not a full copy; `export --original` makes one", found.file)
         result.undated += bool(found.lost_date)
         if found.lost_date and result.undated <= _MAX_WARNINGS:
             detail = f"{found.lost_date[:40]!r} names no single day"

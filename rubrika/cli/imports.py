@@ -97,6 +97,7 @@ def describe(result: "Imported") -> str:
         "language": reasons(result.languages),
         "with topics": result.sources and f"{result.with_topics:,}",
         "date left out": result.undated and f"{result.undated:,}",
+        "not a full copy": result.cleaned and f"{result.cleaned:,} with cleaned text",
         "skipped": reasons(result.skipped),
     }
     if any("mining" in reason for reason in result.skipped):

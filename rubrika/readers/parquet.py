@@ -26,7 +26,7 @@ def _rows(file: File, options: Options) -> Iterator[Row]:
         check_expansion(sum(group.total_byte_size for group in groups), size)
         names = table.schema_arrow.names
         check_header(names, options.columns)
-        used = EXPORTED.union(["label_kind"], *find_columns(names, options.columns).values())
+        used = EXPORTED.union(["label_kind", "cleaned"], *find_columns(names, options.columns).values())
         number = expanded = 0
         for batch in table.iter_batches(
             _BATCH_ROWS, columns=[n for n in names if n in used], use_threads=False

@@ -97,6 +97,8 @@ class Found(NamedTuple):
     """What stood for its date, if that is no day in the calendar."""
     settled: bool = False
     """Its language is as it should be, even if that is None."""
+    cleaned: bool = False
+    """It comes from an export made without `--original`, so its text is not the publisher's whole text."""
     from_page: bool = False
     """A web page gave it, so it may be a notice in place of the article."""
 
