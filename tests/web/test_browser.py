@@ -35,7 +35,8 @@ SIDEWAYS = """() => [...document.querySelectorAll("main *")]
 BROKEN_WORDS = """() => {
   const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), broken = [];
   for (let node; node = walker.nextNode(); )
-    if (!node.parentElement.closest(".skip, .unseen")) for (const word of node.data.matchAll(/(?<!\\S)\\p{L}{2,14}(?!\\S)/gu)) {
+    if (!node.parentElement.closest(".skip, .unseen"))
+    for (const word of node.data.matchAll(/(?<!\\S)\\p{L}{2,14}(?!\\S)/gu)) {
       const range = new Range();
       range.setStart(node, word.index), range.setEnd(node, word.index + word[0].length);
       if (new Set([...range.getClientRects()].map(box => box.top)).size > 1) broken.push(word[0]);
