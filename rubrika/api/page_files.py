@@ -1,4 +1,4 @@
-"""Saved pages and WARC files as readers for `import`. The extractor loads only if there is one."""
+"""Readers of saved pages, WARC and WordPress files for `import`. The extractor loads only if there is one."""
 
 from collections.abc import Container, Iterator
 from contextlib import ExitStack, suppress
@@ -28,7 +28,12 @@ class PageReaders(ExitStack):
             raise UsageError(f"--rights takes {' or '.join(STATEMENTS)}")
         self._statement, self._cluster, self._db = rights, cluster, db
         self._reservations: Reservations | None = None
-        self.readers: dict[str, Reader] = {".html": self._read_html, ".warc": self._read_warc}
+        self.readers: dict[str, Reader] = {
+            ".html": self._read_html,
+            ".warc": self._read_warc,
+            "wxr": _read_wordpress_export,
+            "wp-json": _read_wordpress_json,
+        }
 
     def record_rights(self, store: Store, imported: Container[str]) -> None:
         """As after a crawl, the statement is remembered for each source and goes into manifests."""
@@ -88,3 +93,15 @@ class PageReaders(ExitStack):
                     yield BadRow(file.name, None, result.reason, result.place)
                 else:
                     yield Skipped(file.name, result.reason)
+
+
+def _read_wordpress_export(file: File, options: Options) -> Iterator[Item]:
+    from rubrika.api.wordpress_files import read_export_file
+
+    return read_export_file(file, options)
+
+
+def _read_wordpress_json(file: File, options: Options) -> Iterator[Item]:
+    from rubrika.api.wordpress_files import read_api_file
+
+    return read_api_file(file, options)

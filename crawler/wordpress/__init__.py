@@ -1,0 +1,1 @@
+"""Posts as WordPress hands them out, through its REST API or in its export file."""
