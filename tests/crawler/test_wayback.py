@@ -236,7 +236,7 @@ def test_an_answer_that_is_cut_short_is_taken_up_there(archive, crawl_past, cut,
 
 @pytest.mark.parametrize("collection", ["", "/web"])
 def test_pywb_has_its_own_index_and_no_key(archive, crawl, paper, monkeypatch, collection):
-    """The answers are in the form that pywb 2.9 gives."""
+    """The answers are in the form that pywb 2.10 gives."""
 
     def index(asked):
         query = {name: values[0] for name, values in parse_qs(urlsplit(asked.path).query).items()}
