@@ -112,6 +112,8 @@ class Profile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     include: str | None = None
     exclude: str | None = None
     """Patterns that an article's address must, and must not, contain."""
+    wordpress_api: bool = True
+    """Whether a site that is explored is read through its WordPress API, if it has one."""
     article: PageRules = PageRules()
     browser: bool = False
     """Whether its pages need JavaScript."""

@@ -35,9 +35,6 @@ class DiscoverySpider(Spider):
     from them, are answered. `backfill` goes on through the site's past.
     """
 
-    complete = False
-    """Whether it has found every article, so that the spiders after it need not run."""
-
     def __init__(self, parent: ArticleSpider, name: str) -> None:
         """`name` is the part of the profile, and the name of the spider's bookmark."""
         super().__init__(name)

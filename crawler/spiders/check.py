@@ -23,6 +23,7 @@ class CheckSpider(SiteSpider):
     """Fetches a few of the pages that each spider has found, in place of them all."""
 
     name = "check"
+    uses_api = False
     checked: Checked
 
     async def collect(self) -> None:

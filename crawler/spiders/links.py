@@ -1,7 +1,7 @@
 """The spiders for a site without a profile: its front page and, failing sitemaps, its links."""
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 from scrapy import Request
@@ -59,15 +59,22 @@ class FrontPageSpider(DiscoverySpider):
 class LinkSpider(DiscoverySpider):
     """Starts following links where the sitemaps give no articles. `ArticleSpider` then finds further ones."""
 
-    def __init__(self, parent: ArticleSpider, front_page: FrontPageSpider, sitemaps: SitemapSpider) -> None:
+    def __init__(
+        self,
+        parent: ArticleSpider,
+        front_page: FrontPageSpider,
+        sitemaps: SitemapSpider,
+        api_lists_all: Callable[[], Awaitable[bool]],
+    ) -> None:
         super().__init__(parent, "links")
+        self._api_lists_all = api_lists_all
         self._front_page = front_page
         self._sitemaps = sitemaps
 
     async def start(self) -> AsyncIterator[Request]:
         # A feed has only the latest articles, so it is no reason to leave the links alone.
         listed = self._sitemaps.named or self._sitemaps.unsure or self._front_page.is_feed
-        if not listed or await self.bookmark(self._front_page.name):
+        if (not listed or await self.bookmark(self._front_page.name)) and not await self._api_lists_all():
             for page in self._first_pages():
                 yield self.parent.page_request(page)
 

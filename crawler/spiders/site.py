@@ -23,6 +23,7 @@ from rubrika.crawler.spiders.links import FrontPageSpider, LinkSpider
 from rubrika.crawler.spiders.listings import ListingSpider
 from rubrika.crawler.spiders.sitemaps import SitemapSpider
 from rubrika.crawler.spiders.wayback import WaybackSpider, find_collection
+from rubrika.crawler.spiders.wordpress import WordPressSpider
 from rubrika.crawler.verdict import judge
 from rubrika.errors import RubrikaError
 from rubrika.storage.queue import pages as queue
@@ -40,6 +41,7 @@ class SiteSpider(ArticleSpider):
     """
 
     name = "site"
+    uses_api = True
     robots: Robots
     spiders: list[DiscoverySpider]
     _stages: asyncio.Task[None] | None = None
@@ -60,8 +62,7 @@ class SiteSpider(ArticleSpider):
     async def collect(self) -> None:
         """The stages after every spider's `start`."""
         crawl, rules = self.crawl, self.crawl.site.profile.article
-        # A spider that stands in for the pages has found their edits too.
-        if not (crawl.site.wayback or any(spider.complete for spider in self.spiders)):
+        if not crawl.site.wayback:
             await crawl.store.write(queue.requeue_recent, crawl.run.source)
         # A day's first page leads to those of its other sections.
         pages_a_day = len(set(rules.sections.values())) or 1 if rules.split_at else 1
@@ -92,10 +93,7 @@ class SiteSpider(ArticleSpider):
 
     async def _start_spiders(self) -> None:
         await self.scheduler.join()
-        for number, spider in enumerate(self.spiders[1:], 1):
-            if self.spiders[number - 1].complete:
-                del self.spiders[number:]
-                break
+        for spider in self.spiders[1:]:
             async for request in spider.start():
                 self.crawler.engine.crawl(request)
             await self.scheduler.join()
@@ -151,7 +149,9 @@ class SiteSpider(ArticleSpider):
         feeds = SitemapSpider(self, "feeds", map(site.address, profile.feeds), fresh=True)
         if profile.explores:
             front_page = FrontPageSpider(self, feeds)
-            return [front_page, sitemaps, feeds, LinkSpider(self, front_page, sitemaps)]
+            wordpress = WordPressSpider(self, front_page)
+            links = LinkSpider(self, front_page, sitemaps, wordpress.lists_every_article)
+            return [front_page, *[wordpress] * self.uses_api, sitemaps, feeds, links]
         # Paged listings come first: they tell where the new articles end by what the queue already has.
         spiders: list[DiscoverySpider] = [
             ListingSpider(self, f"listings[{number}]", each) for number, each in enumerate(profile.listings)

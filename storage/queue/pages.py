@@ -136,6 +136,11 @@ def save(connection: Connection, changed: Iterable[Page]) -> None:
         connection.execute(_SAVE, rows)
 
 
+def move(connection: Connection, page_id: int, key: str, url: str) -> None:
+    """The page has a new address, and keeps its article."""
+    connection.execute(update(pages).where(pages.c.id == page_id).values(key=key, url=url))
+
+
 def claim(
     connection: Connection, scope: Scope, run_id: int, count: int, ids: Collection[int] | None = None
 ) -> list[Page]:
