@@ -28,7 +28,7 @@ CORPORA = {"sanad": ("ar", 15), "ctdc": ("cs", 10)}
 Articles = Sequence[dict[str, Any]]
 
 
-def _store(folder: Path, articles: Articles, language: str) -> Path:
+def make_store(folder: Path, articles: Articles, language: str) -> Path:
     folder.mkdir(parents=True)
     with (folder / "articles.jsonl").open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(article, ensure_ascii=False) + "\n" for article in articles)
@@ -51,7 +51,9 @@ def _fall(trained_on: Exported, tested_on: Exported, topics: list[str]) -> float
 
     general, *corpora = trained_on.corpora
     chosen = [corpus for corpus in corpora if corpus.topic in topics]
-    return 100 * fmean(result.fall for result in compare(general, chosen, read, Vocabulary(raw=True), None))
+    return 100 * fmean(
+        result.fall for result in compare(general, chosen, read, Vocabulary(general.language, raw=True), None)
+    )
 
 
 def prove_labels(name: str, folder: Path, size: int | None, method: str) -> list[tuple[str, ...]]:
@@ -69,7 +71,7 @@ def prove_labels(name: str, folder: Path, size: int | None, method: str) -> list
     }
     exports = {}
     for labelling, labelled in labellings.items():
-        db = _store(folder / labelling, labelled, language)
+        db = make_store(folder / labelling, labelled, language)
         if labelling == "rubrika":
             rubrika.train(method=method, db=db)
             rubrika.label(db=db)
@@ -89,19 +91,21 @@ def prove_labels(name: str, folder: Path, size: int | None, method: str) -> list
 
 def prove_like(folder: Path, size: int | None, words: int = 150_000) -> Iterator[tuple[str, ...]]:
     """The store is ctdc's training file, unlabelled. A topic's test articles give sample and test text."""
-    db = _store(folder, [article | {"labels": []} for article in islice(records("ctdc.train"), size)], "cs")
+    db = make_store(
+        folder, [article | {"labels": []} for article in islice(records("ctdc.train"), size)], "cs"
+    )
     held_out = list(records("ctdc.test"))
     rubrika.export(folder / "all", format="jsonl", db=db)
     with (folder / "all/cs/train.jsonl").open(encoding="utf-8") as file:
-        pool = [json.loads(line)["clean_text"] for line in file]
-    vocabulary = Vocabulary(raw=True)
+        pool = [json.loads(line)["text"] for line in file]
+    vocabulary = Vocabulary("cs", raw=True)
     vocabulary.learn(pool)
     random.Random(0).shuffle(pool)
     for topic, _ in Counter(topic for article in held_out for topic in article["labels"]).most_common(5):
         own = [article for article in held_out if topic in article["labels"]]
         sample = folder / "sample.txt"
         sample.write_text("\n".join(article["text"] for article in own[::2]), encoding="utf-8")
-        tested = rubrika.export(folder / "tested", db=_store(folder / topic, own[1::2], "cs"))
+        tested = rubrika.export(folder / "tested", db=make_store(folder / topic, own[1::2], "cs"))
         test = vocabulary.encode(
             chain.from_iterable(_read(tested, None, split) for split in ("train", "dev", "test"))
         )

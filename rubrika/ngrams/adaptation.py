@@ -5,7 +5,7 @@ the fit starts from weights that suit news at large, and moves from them as far 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import sqrt
 from typing import NamedTuple
@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rubrika.ngrams import mixture
-from rubrika.ngrams.counts import Floats, Ids
+from rubrika.ngrams.counts import START, UNKNOWN, Floats, Ids
 from rubrika.ngrams.mixture import Component
-from rubrika.ngrams.model import Model, kneser_ney
+from rubrika.ngrams.model import Model, Terms, kneser_ney
 from rubrika.ngrams.training_text import TrainingText
 from rubrika.ngrams.vocabulary import (
     Vocabulary,
@@ -36,23 +36,24 @@ class Prior(NamedTuple):
 
 # `python -m benchmarks.language_models priors` fits the log weights, on training articles of ctdc and sanad.
 GENERAL = Prior((0, 0, 0), 0.2, True)
-TOPIC = Prior((0, 0, 0.3), 0.1, True)
+TOPIC = Prior((0.4, 0.1, 0.4), 0.1, True)
 NEAREST = {
-    500: Prior((1, 0.1, 0.2), 0.22, True),
-    70: Prior((-0.5, 0.4, 1.3), 0.18, True),
-    10: Prior((-2.5, -0.5, 0.3), 0.1, False),
-    2: Prior((-3, 0.6, 1.2), 0.05, False),
+    500: Prior((1.5, 0.2, 0.3), 0.22, True),
+    70: Prior((-0.3, 0.5, 1.4), 0.18, True),
+    10: Prior((-1.8, -1.0, 0.1), 0.1, False),
+    2: Prior((-2.5, 0.6, 1.3), 0.05, False),
 }
-SAMPLE = Prior((-1.3, 1.3, 2.5), 0.15, False)
+SAMPLE = Prior((0.7, 0.2, 2.4), 0.15, False)
 _PRIOR_SPREAD = 0.3
 _PRIOR_TOKENS = 300
 _RESCALING_EXPONENT = 0.8
 
 _FOLDS = 4
 _HELD_OUT_TOKENS = 12_000
-_PASSAGE_TOKENS, _MAX_PASSAGES = 300, 32
+_PASSAGE_WORDS, _MAX_PASSAGES = 300, 32
 _VOTERS, _MAX_TOPICS = 30, 3
-TRUST = True
+# Some two hours of speech. A longer sample is taken for correct text.
+_LONGEST_FIRST_PASS = 20_000
 
 
 class Part(NamedTuple):
@@ -110,15 +111,18 @@ def adapt_to_sample(
     parts = sample_parts(text, sample, stems, topics)
     broad = [part for part in parts if part.name.startswith(("general", "topic "))]
     folds = [
-        Fold(broad + _narrow_parts(text, rest, stems, _passages(sample)), held_out)
+        Fold(broad + _narrow_parts(text, rest, stems, count_words(sample)), held_out)
         for rest, held_out in _split(sample, text)
     ]
-    return _fit(parts, folds, stems)
+    adapted = _fit(parts, folds, stems)
+    # However little the sample's words are trusted, a limited vocabulary should have them.
+    own = np.bincount(sample, minlength=len(stems)) / len(sample)
+    return replace(adapted, frequencies=adapted.frequencies + SAMPLE.share * (own - adapted.frequencies))
 
 
 def sample_parts(text: TrainingText, sample: Ids, stems: Ids, topics: Sequence[str] = ()) -> list[Part]:
     broad = _broad_parts(text, topics or _find_topics(text, stems[sample]))
-    return broad + _narrow_parts(text, sample, stems, _passages(sample))
+    return broad + _narrow_parts(text, sample, stems, count_words(sample))
 
 
 def _broad_parts(text: TrainingText, topics: Sequence[str]) -> list[Part]:
@@ -132,8 +136,10 @@ def _broad_parts(text: TrainingText, topics: Sequence[str]) -> list[Part]:
     return parts
 
 
-def _narrow_parts(text: TrainingText, sample: Ids, stems: Ids, passages: int) -> list[Part]:
-    """A long sample may pass from story to story, so each passage of it also gets its nearest articles."""
+def _narrow_parts(text: TrainingText, sample: Ids, stems: Ids, whole_words: int) -> list[Part]:
+    """`sample` may be a part of one that has `whole_words`."""
+    # A long sample may pass from story to story, so each passage of it also gets its nearest articles.
+    passages = min(max(whole_words // _PASSAGE_WORDS, 1), _MAX_PASSAGES)
     queries = [sample, *(np.array_split(sample, passages) if passages > 1 else [])]
     ranks = [(-text.similarities(stems[query])).argsort(kind="stable").argsort() for query in queries]
     nearest = np.min(ranks, axis=0).argsort(kind="stable")
@@ -143,12 +149,26 @@ def _narrow_parts(text: TrainingText, sample: Ids, stems: Ids, passages: int) ->
         if 2 * len(articles) <= len(text):
             words = int(text.words[articles].sum())
             parts.append(Part("nearest articles", len(articles), words, text.model_of(articles), prior))
-    own = kneser_ney(sample, text.order, len(stems), trust_singletons=TRUST)
+    if whole_words > _LONGEST_FIRST_PASS:
+        own = kneser_ney(sample, text.order, len(stems))
+    else:
+        own = _first_pass_model(text, sample, stems)
     return [*parts, Part("sample", 0, count_words(sample), own, SAMPLE)]
 
 
-def _passages(sample: Ids) -> int:
-    return min(max(len(sample) // _PASSAGE_TOKENS, 1), _MAX_PASSAGES)
+def _first_pass_model(text: TrainingText, sample: Ids, stems: Ids) -> Model:
+    """Of a sample in which every phrase and stem counts once less than it occurs, new words aside.
+
+    A recogniser whose model had learnt the words of its first pass would only repeat that pass's errors.
+    """
+    model = kneser_ney(sample, text.order, len(stems), trust_singletons=False)
+    frequencies, known = model.frequencies.copy(), text.general.size
+    occurrences = np.bincount(stems[sample], minlength=stems.max() + 1)[stems[:known]]
+    frequencies[:known] *= 1 - 1 / occurrences.clip(1)
+    frequencies[:known] += (1 - frequencies.sum()) * text.general.frequencies
+    own = np.where(np.arange(len(stems)) == START, 0, frequencies)
+    unigrams = Terms.of(own, np.zeros(len(stems), int), model.terms[0].evidence)
+    return Model(model.trie, [unigrams, *model.terms[1:]], frequencies)
 
 
 def _find_topics(text: TrainingText, stems: Ids) -> list[str]:
@@ -179,7 +199,7 @@ def _unseen(tokens: Ids, seen: Ids) -> Ids:
 
 def _fit(parts: list[Part], folds: list[Fold], stems: Ids) -> Adapted:
     """Where nothing could be held out, the prior stands."""
-    folds = [fold for fold in folds if len(fold.held_out)]
+    folds = [_known_words_only(fold, len(stems)) for fold in folds if len(fold.held_out)]
     size, log_weights = len(stems), np.array([part.prior.log_weights for part in parts], float).T
     word_shares = _fit_word_shares(parts, folds, stems)
     components = rescale(parts, word_shares, stems)
@@ -191,17 +211,21 @@ def _fit(parts: list[Part], folds: list[Fold], stems: Ids) -> Adapted:
         )
         log_weights = mixture.fit(observed, size, log_weights, _PRIOR_SPREAD)
         shares, tokens = mixture.shares(observed, size, log_weights), observed.shape[-1]
-    frequencies = np.zeros(size)
-    for part, share in zip(parts, word_shares, strict=True):
-        frequencies[: part.model.size] += share * part.model.frequencies
+    frequencies = word_shares @ _frequencies(parts, np.arange(size))
     return Adapted(parts, components, log_weights, frequencies, shares, tokens)
+
+
+def _known_words_only(fold: Fold, size: int) -> Fold:
+    """Words that no part has would favour the smallest parts, which keep most for the unknown."""
+    known = _frequencies(fold.parts, np.arange(size)).any(axis=0)
+    return Fold(fold.parts, np.where(known[fold.held_out], fold.held_out, UNKNOWN))
 
 
 def _fit_word_shares(parts: list[Part], folds: list[Fold], stems: Ids) -> Floats:
     """The mixture of the parts' stem frequencies that best predicts the held-out text, by EM."""
     prior = np.array([part.prior.share for part in parts])
     shares = prior = prior / prior.sum()
-    held_out = [_stem_frequencies(fold.parts, stems)[:, stems[fold.held_out]] for fold in folds]
+    held_out = [_frequencies(fold.parts, stems)[:, stems[fold.held_out]] for fold in folds]
     frequencies = np.hstack([np.zeros((len(parts), 0)), *held_out])
     frequencies = frequencies[:, frequencies[0] > 0]
     for _ in range(30):
@@ -212,7 +236,7 @@ def _fit_word_shares(parts: list[Part], folds: list[Fold], stems: Ids) -> Floats
 
 def rescale(parts: list[Part], word_shares: Floats, stems: Ids) -> list[Component]:
     """A word's factor is its stem's, so that one form of a word raises the others."""
-    frequencies = _stem_frequencies(parts, stems)
+    frequencies = _frequencies(parts, stems)
     domain = word_shares @ frequencies
 
     components = []
@@ -225,6 +249,7 @@ def rescale(parts: list[Part], word_shares: Floats, stems: Ids) -> list[Componen
     return components
 
 
-def _stem_frequencies(parts: list[Part], stems: Ids) -> Floats:
-    count = stems.max() + 1
-    return np.array([np.bincount(stems[: part.model.size], part.model.frequencies, count) for part in parts])
+def _frequencies(parts: list[Part], groups: Ids) -> Floats:
+    """Each part's frequency of each group of words. `groups` has a number for every word."""
+    count = groups.max() + 1
+    return np.array([np.bincount(groups[: p.model.size], p.model.frequencies, count) for p in parts])

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from rubrika.errors import RubrikaError
 from rubrika.exports.formats import FORMATS
 from rubrika.exports.manifest import Corpus, read_manifest
+from rubrika.exports.names import on_disk
 from rubrika.ngrams.arpa import write_arpa
 from rubrika.ngrams.counts import UNKNOWN, Floats, Ids
 from rubrika.ngrams.limits import check_size
@@ -69,14 +70,16 @@ def measure(root: Path, topics: Sequence[str] = (), arpa: Path | None = None) ->
 
     def read(corpus: Corpus, split: str) -> Iterator[str]:
         for name in corpus.splits[split].files:
-            if not (root / name).is_file() or (root / name).stat().st_size != manifest.files[name].bytes:
-                raise RubrikaError(f"{root / name} is missing or has changed since the export; export again")
-            yield from sentences(root / name)
+            path = on_disk(root, name)
+            if not path.is_file() or path.stat().st_size != manifest.files[name].bytes:
+                raise RubrikaError(f"{path} is missing or has changed since the export; export again")
+            yield from sentences(path)
 
     results: list[TopicPerplexity] = []
     for general in manifest.corpora:
         if not general.topic and (own := [corpus for corpus in ready if corpus.language == general.language]):
-            results += compare(general, own, read, Vocabulary(raw=manifest.options["preset"] == "raw"), arpa)
+            vocabulary = Vocabulary(general.language, raw=manifest.options["preset"] == "raw")
+            results += compare(general, own, read, vocabulary, arpa)
     skipped = [corpus.topic or "" for corpus in chosen if not _has_every_split(corpus)]
     return Perplexities(results, fmean(result.fall for result in results), skipped)
 
@@ -98,7 +101,7 @@ def compare(
     def train(corpus: Corpus, tokens: Ids) -> Model:
         model = kneser_ney(tokens, _ORDER, len(vocabulary))
         if arpa:
-            write_arpa(model, vocabulary.words, arpa / corpus.folder / "model.arpa")
+            write_arpa(model, vocabulary.words, on_disk(arpa, corpus.folder) / "model.arpa")
         return model
 
     everything = train(general, vocabulary.learn(read(general, "train")))

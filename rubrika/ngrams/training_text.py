@@ -32,7 +32,7 @@ class TrainingText:
     """Articles are numbered from 0, in the order read."""
 
     def __init__(self, batches: Iterable[Sequence[Article]], language: str | None, order: int, *, raw: bool):
-        self.language, self.order, self.vocabulary = language, order, Vocabulary(raw=raw)
+        self.language, self.order, self.vocabulary = language, order, Vocabulary(language, raw=raw)
         self.ids: list[int] = []
         self.topics: dict[str, list[int]] = defaultdict(list)
         encoder, tokens, lengths = Encoder(self.vocabulary, learning=True), [], []

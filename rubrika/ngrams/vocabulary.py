@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rubrika.ngrams.counts import END, RESERVED, START, UNKNOWN, Ids, Mask
 from rubrika.text.kernels import kernel
-from rubrika.text.tokens import tokenise
+from rubrika.text.tokens import join_clitics, tokenise_words
 from rubrika.text.words import Lexicon, Scanned
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -17,9 +17,9 @@ _NEWLINE, _SPACE = b"\n "
 
 
 class Vocabulary:
-    def __init__(self, *, raw: bool) -> None:
+    def __init__(self, language: str | None, *, raw: bool) -> None:
         """Raw text is tokenised as the `tokens` preset would do it; other text is taken as it is."""
-        self._raw = raw
+        self._language, self._raw = language, raw
         self.ids = {word: id_ for id_, word in enumerate(RESERVED)}
 
     def __len__(self) -> int:
@@ -48,15 +48,23 @@ class Vocabulary:
             [np.zeros(0, np.int32), *(encoder.encode([text.encode()])[0] for text in texts)]
         )
 
-    def spell(self, strings: list[str], learning: bool) -> tuple[list[int], list[int]]:
-        """The ids of the words in strings without spaces, end to end, and the number in each string."""
-        spellings = [(tokenise(string) if self._raw else string).split() for string in strings]
-        known, words = self.ids, [word for spelling in spellings for word in spelling]
+    def join_words(self, text: bytes) -> bytes:
+        """The part of tokenising that looks beyond a word."""
+        return join_clitics(text.decode(), self._language).encode() if self._raw else text
+
+    def spell(self, strings: list[str], learning: bool) -> tuple[Ids, Ids]:
+        """The ids of the words in strings without spaces, end to end, and where each string's end."""
+        words = (
+            tokenise_words(strings, self._language) if self._raw else " \n ".join([*strings, ""]).split(" ")
+        )
+        known = self.ids
         if learning:
-            ids = [known.setdefault(word, len(known)) for word in words]
+            found = [-1 if word == "\n" else known.setdefault(word, len(known)) for word in words if word]
         else:
-            ids = [known.get(word, UNKNOWN) for word in words]
-        return [UNKNOWN if id_ <= END else id_ for id_ in ids], list(map(len, spellings))
+            found = [-1 if word == "\n" else known.get(word, UNKNOWN) for word in words if word]
+        ids = np.array(found, np.int32)
+        ids[(ids == START) | (ids == END)] = UNKNOWN
+        return ids[ids >= 0], np.cumsum(ids >= 0)[ids < 0]
 
 
 class Encoder:
@@ -70,15 +78,15 @@ class Encoder:
 
     def encode(self, texts: list[bytes]) -> tuple[Ids, Ids]:
         """The tokens of the UTF-8 texts, end to end, and the number in each text."""
-        data = np.frombuffer(b"\n".join([*texts, b""]), np.uint8)
+        data = np.frombuffer(b"\n".join([*map(self._vocabulary.join_words, texts), b""]), np.uint8)
         room, lines = len(data) // 2 + 1, np.cumsum([text.count(b"\n") + 1 for text in texts], dtype=int)
         hashes, spans = np.empty(room, np.uint64), np.empty((room, 2), np.uint32)
         line_starts = np.zeros(lines[-1] + 1, np.int64)
         found = _split_at_spaces(data, hashes, spans, line_starts)
         strings, new = self._lexicon.number(Scanned(data, hashes[:found], spans[:found], line_starts))
-        ids, lengths = self._vocabulary.spell(new, self._learning)
-        self._ids = np.r_[self._ids, np.array(ids, np.int32)]
-        self._offsets = np.r_[self._offsets, self._offsets[-1] + np.cumsum(lengths, dtype=np.int64)]
+        ids, ends = self._vocabulary.spell(new, self._learning)
+        self._ids = np.r_[self._ids, ids]
+        self._offsets = np.r_[self._offsets, self._offsets[-1] + ends]
         words = (self._offsets[strings.ids + 1] - self._offsets[strings.ids]).sum()
         tokens, ends = np.empty(words + 2 * lines[-1], np.int32), np.empty(lines[-1], np.int64)
         _write_sentences(strings.ids, line_starts, self._ids, self._offsets, tokens, ends)

@@ -20,7 +20,7 @@ def test_like_beats_a_random_pick_of_the_same_size(db, news, out, tmp_path):
     sample = tmp_path / "sample.txt"
     sample.write_text("\n".join(news.article(n, about="obor 3").text for n in range(900, 910)))
     rubrika.export(out, like=sample, topics="vše", max_words=3000, db=db)
-    vocabulary = Vocabulary(raw=True)
+    vocabulary = Vocabulary("cs", raw=True)
     vocabulary.learn([(out / "cs/train.txt").read_text()])
     test = vocabulary.encode(news.article(n, about="obor 3").text for n in range(910, 930))
     picks = (vocabulary.encode([(out / "cs" / topic / "train.txt").read_text()]) for topic in ("like", "vše"))

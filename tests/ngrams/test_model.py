@@ -3,6 +3,8 @@ from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from rubrika.ngrams import mixture
 from rubrika.ngrams.arpa import write_arpa
@@ -10,6 +12,7 @@ from rubrika.ngrams.counts import END, START, UNKNOWN
 from rubrika.ngrams.model import kneser_ney, perplexity_of
 from rubrika.ngrams.pruning import commonest_words, limit_vocabulary, prune
 from rubrika.ngrams.vocabulary import Vocabulary
+from rubrika.text.tokens import tokenise
 
 SIZE = 200
 WORDS = ["<unk>", "<s>", "</s>", *(f"ř{n}" for n in range(3, SIZE))]
@@ -143,7 +146,18 @@ def test_words_that_are_cut_leave_their_probability_to_the_unknown_word():
 
 
 def test_only_training_text_adds_words():
-    vocabulary = Vocabulary(raw=True)
+    vocabulary = Vocabulary("cs", raw=True)
     assert vocabulary.learn(["Ano, ano\n\n", "ne"]).tolist() == [START, 3, 4, 3, END, START, 5, END]
     assert vocabulary.encode(["NE možná\n"]).tolist() == [START, 5, UNKNOWN, END]
     assert vocabulary.words[3:] == ["ano", ",", "ne"]
+
+
+@given(
+    st.text([*"aΣ .,-'1\n\t\u00a0中(«،\u064e", "و", "ب", "ل", "ـ", "ا", "ی", "\ufefb", "\ufdfa"], max_size=40)
+)
+@example("قال و قد لـ الخليج\nو قد (و بـ أنه")
+def test_raw_text_gets_the_tokens_of_the_preset(text):
+    vocabulary = Vocabulary("ar", raw=True)
+    ids = vocabulary.learn([text])
+    lines = filter(None, (tokenise(line, "ar") for line in text.split("\n")))
+    assert " ".join(vocabulary.words[n] for n in ids) == " ".join(f"<s> {line} </s>" for line in lines)
