@@ -22,8 +22,9 @@ _VERY_NOVEL, _LOG_ODDS_SLOPE = 2, 1.5
 _MIN_SPREAD = 0.03
 # The threshold for giving a topic lies between these shares of the model's F1, and may cost so much of it.
 _THRESHOLD_RANGE, _F1_TOLERANCE = (0.12, 0.5), 0.0001
-# A text half as long as the shortest ordinary one gets a topic only if that is this share of F1 likely.
-_SHORT_THRESHOLD = 0.7
+# A text is very short under so many words, if it is also under half the least ordinary length. It gets a
+# topic only if the probability is this share of the model's F1.
+_VERY_SHORT, _SHORT_THRESHOLD = 15, 0.7
 
 
 class Outcomes(NamedTuple):
@@ -58,7 +59,8 @@ class Confidence:
     """The least certainty for giving a topic, and the least probability for giving a very short text one."""
 
     @classmethod
-    def learn(cls, articles: Outcomes, snippets: Outcomes, f1: float) -> Self:
+    def learn(cls, articles: Outcomes, snippets: Outcomes, f1: float, true_labels: bool) -> Self:
+        """Without `true_labels` the cost of a threshold cannot be measured, so the lowest is taken."""
         length, values = articles.measures[:, 0], articles.measures[:, 1:]
         lengths = np.percentile(length, [3, 98])
         design = _design(length, lengths)
@@ -75,7 +77,8 @@ class Confidence:
         )
         learnt = lengths, trend, spreads, scale, weights
         corrected = cls(*learnt, np.zeros(2)).correct(articles.probabilities, articles.measures)
-        threshold = _threshold(_certainty(articles.probabilities, corrected), articles.right, f1)
+        certainties = _certainty(articles.probabilities, corrected)
+        threshold = _threshold(certainties, articles.right, f1) if true_labels else _THRESHOLD_RANGE[0] * f1
         return cls(*learnt, np.array([threshold, _SHORT_THRESHOLD * f1]))
 
     def novelty(self, measured: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -99,7 +102,7 @@ class Confidence:
         return np.minimum.reduce([best, np.maximum(for_novel, floor), for_short])
 
     def is_doubtful(self, best: NDArray[Any], corrected: Any, measured: Any) -> NDArray[np.bool_]:
-        very_short = measured[:, 0] < self.lengths[0] - np.log(2)
+        very_short = measured[:, 0] < min(self.lengths[0] - np.log(2), np.log(_VERY_SHORT))
         return (_certainty(best, corrected) < self.thresholds[0]) | very_short & (
             corrected < self.thresholds[1]
         )
@@ -128,9 +131,9 @@ def _shortfall(measured: Any, lengths: Any, trend: Any, spreads: Any) -> Any:
 
 def _short_terms(probabilities: Any, measured: Any, shortest: float) -> Any:
     """The log-odds, then terms that are zero for a text of ordinary length."""
-    clipped = probabilities.astype(float).clip(1e-9, 1 - 1e-9)
+    clipped = probabilities.astype(float).clip(1e-6, 1 - 1e-4)
     log_odds, lack = np.log(clipped / (1 - clipped)), (shortest - measured[:, 0]).clip(0)
-    return np.column_stack([log_odds, lack, lack**2, np.tanh(lack) * log_odds.clip(-5, 5)])
+    return np.column_stack([log_odds, lack, lack**2, np.tanh(lack) * log_odds])
 
 
 def _fit_short(terms: Any, right: Any) -> NDArray[np.float32]:

@@ -84,7 +84,9 @@ def learn(
     real = np.concatenate(held_rows) < (real_articles or truth.shape[0])
     real |= real.sum() < MIN_ARTICLES
     outcomes = Outcomes(measured[real], best[real], right[real])
-    confidence = Confidence.learn(outcomes, _outcomes(calibration, short), figures["micro_f1"])
+    confidence = Confidence.learn(
+        outcomes, _outcomes(calibration, short), figures["micro_f1"], examples.targets is None
+    )
     quality = {
         "articles": len(usable),
         "held_out": sum(map(len, held_rows)),

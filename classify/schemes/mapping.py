@@ -103,7 +103,8 @@ def _counts(carried: csr_array, guesses: Any, width: int) -> tuple[csr_array, An
     for _ in range(_EM_STEPS):
         likelihood = (explained / (np.bincount(label_of, explained)[label_of] + _PRIOR_ARTICLES))[cell] + 1e-9
         explained = np.bincount(cell, likelihood / np.bincount(rows, likelihood)[rows])
-    return counts, explained
+    # No label accounts for having no topic, so that counts against each of them.
+    return counts, np.where(cells % width == width - 1, counts.data, explained)
 
 
 def _mix(guesses: Any, topics: int) -> Any:

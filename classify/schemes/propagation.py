@@ -23,7 +23,9 @@ _DIMENSIONS = 150
 _NEIGHBOURS = 15
 # Neighbours are sought among at most this many articles, so time grows only linearly past it.
 _SAMPLE = 12_000
-_NEIGHBOURS_WEIGHT, _STEPS = 0.75, 6
+_STEPS = 6
+# The neighbours' weight against an article's own seeds. In a small store, few are on its subject.
+_STORE_SIZES, _NEIGHBOURS_WEIGHTS = (10, 100, 1000), (0.3, 0.65, 0.75)
 # A form that merely shares a seed's stem starts at this weight. A literal one starts at 1 and stays above
 # _LITERAL_FLOOR. The starting weight counts as much as _PRIOR_ARTICLES articles.
 _STEM_PRIOR, _LITERAL_FLOOR, _PRIOR_ARTICLES = 0.5, 0.25, 5
@@ -31,13 +33,18 @@ _STEM_PRIOR, _LITERAL_FLOOR, _PRIOR_ARTICLES = 0.5, 0.25, 5
 _GOOD_SHARE, _GOOD_KAPPA = 0.7, 0.2
 # Seeds of a topic that the store lacks turn up here and there. Their weak support must not pass for typical.
 _MIN_TYPICAL = 0.3
+# The share of typical support that an article needs for a topic: the first where the scheme covers the whole
+# store, and up to the second as more articles lie outside it.
+_NEEDED = 0.22, 0.52
+# A small topic's articles have few neighbours of their own kind. Dividing by this power of its size makes up.
+_SMALL_TOPIC_BOOST = 0.15
 
 
 class Support(NamedTuple):
     topics: Table
     """How strongly each article points to each topic, from 0 to 1."""
     fit: NDArray[Any]
-    """About 1 for an article that is typical of some topic, and near 0 for one that fits none."""
+    """Under 1 for an article that fits no topic, and 2 or more for one that is typical of some."""
 
 
 class Neighbours:
@@ -53,6 +60,7 @@ class Neighbours:
         self.vectors = latent_vectors(weights, sample, _DIMENSIONS)
         graph = _nearest(self.vectors, sample, int(np.clip(np.sqrt(count) / 3, 1, _NEIGHBOURS)))
         graph += graph.T
+        self._weight = float(np.interp(np.log(count), np.log(_STORE_SIZES), _NEIGHBOURS_WEIGHTS))
         self._graph = csr_array(graph / graph.sum(axis=1).clip(1e-9)[:, None], dtype=np.float32)
 
     def propagate(self, own: Table) -> tuple[Table, Table]:
@@ -60,7 +68,7 @@ class Neighbours:
         mixed = own
         for _ in range(_STEPS):
             around = self._graph @ mixed
-            mixed = (1 - _NEIGHBOURS_WEIGHT) * own + _NEIGHBOURS_WEIGHT * around
+            mixed = (1 - self._weight) * own + self._weight * around
         return mixed, around
 
 
@@ -74,7 +82,10 @@ def support_from_text(found: SeedCounts, weights: Any, neighbours: Neighbours, k
     own[told] = known[told].toarray() / np.diff(known.indptr)[told, None]
     support, _ = neighbours.propagate(own)
     typical = (own * support).sum(axis=0) / own.sum(axis=0).clip(1e-9)
-    return Support(support, (support / typical.clip(_MIN_TYPICAL)).sum(axis=1))
+    balanced = support / (support.mean(axis=0) + 0.005) ** _SMALL_TOPIC_BOOST
+    balanced *= support.sum(axis=1, keepdims=True) / balanced.sum(axis=1, keepdims=True).clip(1e-9)
+    strength = (support / typical.clip(_MIN_TYPICAL)).sum(axis=1)
+    return Support(balanced, strength / np.interp(np.mean(strength < np.mean(_NEEDED)), (0, 1), _NEEDED))
 
 
 def _seed_evidence(found: SeedCounts, weights: Any, topics: int) -> Table:

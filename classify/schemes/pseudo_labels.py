@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from rubrika.classify.schemes.propagation import Support, Table
 
-# An article has no topic below this fit, and teaches nothing if its fit is within this share of it.
-_MIN_FIT, _FIT_MARGIN = 0.35, 0.3
+# An article teaches nothing if its fit is within the first of 1, and is in doubt within the second.
+_UNCLEAR_FIT, _DOUBTFUL_FIT = 0.4, 0.8
 # Nor does it teach if its second topic has this share of the first one's support.
 _CLOSE_SECOND = 0.6
 # A label multiplies the support of the topic that it means by this, and gives it at least so much.
@@ -25,7 +25,7 @@ _SHARPNESS = 3
 
 def best_topics(support: Support) -> NDArray[np.intp]:
     """Each article's best topic, or the number of topics for none."""
-    return np.where(support.fit < _MIN_FIT, support.topics.shape[1], support.topics.argmax(axis=1))
+    return np.where(support.fit < 1, support.topics.shape[1], support.topics.argmax(axis=1))
 
 
 def pseudo_labels(
@@ -40,14 +40,14 @@ def pseudo_labels(
     combined = _with_labels(support, votes, edited)
     width = votes.shape[1] + 1
     second, first = np.sort(combined.topics, axis=1)[:, -2:].T
-    margin = combined.fit / _MIN_FIT - 1
-    clear = (margin < -_FIT_MARGIN) | (margin > _FIT_MARGIN) & (labelled | (second < _CLOSE_SECOND * first))
+    margin = combined.fit - 1
+    clear = (margin < -_UNCLEAR_FIT) | (margin > _UNCLEAR_FIT) & (labelled | (second < _CLOSE_SECOND * first))
 
     rng = np.random.default_rng(0)
     # Dividing by exponential noise and taking the largest draws in proportion to the weights.
     noisy = combined.topics**_SHARPNESS / rng.standard_exponential(votes.shape, np.float32).clip(1e-9)
     drawn = best_topics(
-        Support(noisy, combined.fit * rng.uniform(1 - _FIT_MARGIN, 1 + _FIT_MARGIN, len(noisy)))
+        Support(noisy, combined.fit / rng.uniform(1 - _DOUBTFUL_FIT, 1 + _DOUBTFUL_FIT, len(noisy)))
     )
 
     plain = (support.topics >= _PLAIN_FROM_TEXT) & np.expand_dims(labelled & ~by_user, 1)
@@ -66,9 +66,11 @@ def pseudo_labels(
 
 def _with_labels(support: Support, votes: Table, edited: Table) -> Support:
     # Of an article's labels, one for a small topic says more than one for a topic that is everywhere.
-    rarity = (support.topics.mean(axis=0) * votes.shape[1]).clip(0.1) ** -0.5
+    rarity = (support.topics.mean(axis=0) * votes.shape[1]).clip(0.1) ** -0.35
     topics = (support.topics + _LABEL_FLOOR * votes.astype(bool)) * (1 + _LABEL_WEIGHT * votes**2 * rarity)
-    fit = np.where(votes.max(axis=1) >= _TRUSTED_LABEL, 1, support.fit * np.where(votes.any(axis=1), 2, 1))
+    fit = np.where(
+        votes.max(axis=1) >= _TRUSTED_LABEL, np.inf, support.fit * np.where(votes.any(axis=1), 2, 1)
+    )
     by_user = edited.any(axis=1)
     topics[by_user] = (support.topics[by_user] + _LABEL_FLOOR) * edited[by_user]
-    return Support(topics.astype(np.float32), np.where(by_user, 1, fit))
+    return Support(topics.astype(np.float32), np.where(by_user, np.inf, fit))
