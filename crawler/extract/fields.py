@@ -34,7 +34,8 @@ class Fields:
         # All this is read first, since `remove` may take away what it rests on.
         self._found = {name: self._picked(name) for name in _DESCRIPTIVE}
         self._kind = self._marked_kind()
-        self.first_page = first_page(page)
+        self._is_listing = not (rules.text and rules.id_pattern) and is_declared_listing(page)
+        self.first_page = None if self._is_listing else first_page(page)
         self.next_page: str | None = None
 
     def article(
@@ -45,14 +46,14 @@ class Fields:
         further: Iterable[Page] = (),
     ) -> Article:
         page, rules, selected = self._page, self._rules, bool(self._rules.text)
+        if self._is_listing:
+            raise Rejection(LISTING)
         if self.first_page:
             raise Rejection(FURTHER_PAGE)
         address = own_address(page)
         self.next_page = next_page(page, [page.url, address])
         if not selected:
             self.analysis.require_article()
-        elif not rules.id_pattern and is_declared_listing(page):
-            raise Rejection(LISTING)
         lines = self._text_lines(may_be_short=bool(self.next_page))
         if not lines:
             self.missing += ["text"] if selected else []

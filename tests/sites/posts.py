@@ -1,12 +1,15 @@
 """Posts to fill a site with, and a count of how many came back right."""
 
 import random
-import re
+import sqlite3
 from collections import Counter
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from html import escape
 from urllib.parse import unquote, urlsplit
+
+from rubrika.text.folding import fold
 
 SITE_NAMES = {"cs": "Noviny od řeky", "ar": "جريدة الميناء"}
 TIMEZONES = {"cs": "Europe/Prague", "ar": "Africa/Tunis"}
@@ -71,8 +74,27 @@ def invented_posts(language, count, seed=0):
     ]
 
 
+@dataclass
+class Stored:
+    url: str
+    title: str
+    text: str
+    published_on: str
+    section: str
+    kind: str
+    topics: list[str]
+
+
+def stored_articles(path):
+    """From the public tables of a SQLite store."""
+    with closing(sqlite3.connect(path)) as store:
+        topics = "SELECT topic FROM current_topics WHERE article_id = ?"
+        rows = store.execute("SELECT id, url, title, text, published_on, section, kind FROM articles")
+        return [Stored(*row, [topic for (topic,) in store.execute(topics, [id_])]) for id_, *row in rows]
+
+
 def mistakes(posts, articles):
-    """What is wrong, as (kind, address, detail), where `articles` are the stored ones.
+    """What is wrong with the stored articles, each as (kind, address, detail).
 
     A post behind a password must be missing or marked as paywalled.
     """
@@ -83,13 +105,13 @@ def mistakes(posts, articles):
             if not (post and article.kind == "paywalled"):
                 yield "not an article", article.url, article.title
             continue
-        topics = [article.section, *article.keywords]
+        tags = set(map(_words, article.topics)) - set(map(_words, post.categories[:1]))
         for kind, found, wanted in (
             ("title", _words(article.title), _words(post.title)),
             ("text", _words(article.text), _words(post.text)),
-            ("day", article.published_on, post.published.date()),
+            ("day", article.published_on, post.published.date().isoformat()),
             ("category", _words(article.section) in map(_words, post.categories), True),
-            ("tags", set(map(_words, filter(None, topics))), set(map(_words, post.categories + post.tags))),
+            ("tags", tags, set(map(_words, post.categories[1:] + post.tags))),
             ("kind", article.kind, "article"),
         ):
             if found != wanted:
@@ -103,8 +125,8 @@ def _key(url):
 
 
 def _words(text):
-    """Site software curls quotation marks, and turns 2x3 into 2×3."""
-    return tuple(re.findall(r"[^\W_]+", (text or "").lower().replace("×", "x")))
+    """Site software curls quotation marks, turns 2x3 into 2×3, and merges tags that differ in an accent."""
+    return tuple(fold((text or "").replace("×", "x")).split())
 
 
 def _difference(kind, found, wanted):

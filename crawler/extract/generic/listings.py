@@ -36,12 +36,10 @@ _LEAST_OWN_TEXT = 150
 
 
 def declared_otherwise(page: Page) -> str | None:
-    """Why the page is no article, by its address or by what its software says of it."""
+    """Why a page that no profile describes is no article, by its address or by what its software says."""
     classes = page.body_classes
     if page.is_wordpress and classes & _WORDPRESS_SERVICES:
         return SERVICE_PAGE
-    if is_declared_listing(page):
-        return LISTING
     if page.is_wordpress and any(name.startswith("page-id-") for name in classes):
         return None if any(map(is_article, page.linked_data)) else SERVICE_PAGE
     if page.declares_article or page.is_wordpress_post:
