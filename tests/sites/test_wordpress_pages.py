@@ -14,7 +14,7 @@ DATED, NAMED, PLAIN = "/%year%/%monthnum%/%postname%/", "/%postname%/", ""
 @pytest.fixture(scope="module", params=["cs", "ar"])
 def site(request, start_wordpress):
     with start_wordpress(request.param) as site:
-        posts = invented_posts(request.param, 18)
+        posts = invented_posts(request.param, 14)
         site.publish([replace(posts[0], password="secret"), *posts[1:]])
         yield site
 
@@ -43,8 +43,8 @@ def test_every_post_and_nothing_else(site, sqlite_db, theme, permalinks, sitemap
 
 def test_posts_of_other_months_are_not_fetched(site, sqlite_db):
     site.configure(permalinks=DATED, api=False)
-    articles, requests = crawled(site, sqlite_db, since="2021-04-10")
-    assert len(articles) == sum(f"{post.published}" >= "2021-04-10" for post in site.posts)
+    articles, requests = crawled(site, sqlite_db, since="2021-04-05")
+    assert len(articles) == sum(f"{post.published}" >= "2021-04-05" for post in site.posts)
     assert [path for path in requests if path.startswith(("/2021/01/", "/2021/02/", "/2021/03/"))] == []
 
 

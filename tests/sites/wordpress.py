@@ -17,6 +17,8 @@ INSTALLED = Path("/usr/share/wordpress")
 CONTENT = Path("/var/lib/wordpress/wp-content")
 THEMES = ("twentytwentyone", "twentytwentytwo", "twentytwentythree")
 
+# Block themes link to further pages only where the break is a block.
+_PAGE_BREAK = "<!-- wp:nextpage --><!--nextpage--><!-- /wp:nextpage -->"
 _CONFIG = """<?php
 $site = json_decode(file_get_contents(__DIR__ . '/../site.json'));
 foreach ([
@@ -178,7 +180,7 @@ class WordPress:
 def _fields(post):
     blocks = [f"<p>{escape(paragraph, quote=False)}</p>" for paragraph in post.paragraphs]
     for page in range(post.pages - 1, 0, -1):
-        blocks.insert(len(post.paragraphs) * page // post.pages, "<!--nextpage-->")
+        blocks.insert(len(post.paragraphs) * page // post.pages, _PAGE_BREAK)
     return {
         "ID": post.id,
         "post_title": post.title,
