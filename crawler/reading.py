@@ -2,8 +2,11 @@
 
 from dataclasses import replace
 
+import msgspec
+
 from rubrika.crawler.extract import Extracted, extract_page
 from rubrika.crawler.page_rules import PageRules
+from rubrika.crawler.wordpress.posts import STORED_TYPE, Post
 from rubrika.storage.queue.bodies import StoredPage
 
 
@@ -16,6 +19,9 @@ def read_page(
     body: bytes | None = None,
 ) -> Extracted:
     """Pass `body` where it is at hand, to save unpacking it."""
+    if page.content_type == STORED_TYPE:
+        article = msgspec.json.decode(page.body, type=Post).article(source, rules)
+        return Extracted(articles=[replace(article, page_id=page.id)])
     found = extract_page(
         page.body if body is None else body,
         page.url,
