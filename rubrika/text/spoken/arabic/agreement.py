@@ -99,6 +99,8 @@ class Agreement:
                 return None
             if noun in self._words["ages"] or after.startswith((" من عمر", " من العمر")):
                 return "f"
+            if after.startswith(" عالميا"):
+                return "f" if noun.endswith("ة") else "m"
             definite = _DEFINITE.fullmatch(noun)
             stem = definite and (definite["possessed"] or noun)
             if (

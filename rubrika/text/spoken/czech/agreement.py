@@ -9,7 +9,7 @@ from rubrika.text.spoken.speaker import text_before, word_lists
 
 # In `5 až 10 let` and `od 6. do 12. ledna` the noun stands after the last number.
 _FURTHER_NUMBERS = re.compile(
-    r"^(?:(?:,| až| až do| a| nebo| či| do| na| ku) (?:minus )?\d[\d,.]*(?: \d{3})*)+"
+    r"^(?:(?:,| až| až do| a| nebo| či| do| na| ku) (?:minus )?(?:\d[\d,.]*(?: \d{3})*|[IVX]+\.))+"
 )
 _NEXT_WORDS = re.compile(r" ([^\W\d]+)(?: ([^\W\d]+))?(?: ([^\W\d]+))?")
 _ADJECTIVE = re.compile(
@@ -97,6 +97,8 @@ class Agreement:
                 genders |= dict.fromkeys("NGA", form.gender)
             elif form.case not in "NA" or is_few or (number % 100 > 20 and 2 <= number % 10 <= 4):
                 genders[form.case] = form.gender
+        if governor.case == "I" and not number % 100:
+            return "I", None
         if case := next((case for case in governor.cases if case in genders), None):
             return case, genders[case]
         if governor.is_preposition:

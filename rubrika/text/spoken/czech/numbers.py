@@ -116,8 +116,9 @@ class Numbers:
         if before_capital and not text_before(found).strip():  # an item of a list
             return f"za {self._numerals.ordinal(number, Form('A', 'n'))}"
         governor = self._agreement.governor(found)
-        if number > 999 and (before_capital or governor.word in self._before_years):
-            return None
+        is_year = number > 999 and (before_capital or governor.word in self._before_years)
+        if is_year or (before_capital and self._is_label(found, governor)):
+            return None  # the stop ends a sentence
         noun = self._agreement.noun(after if after.startswith((" ", ",")) else f" {after}")
         return f" {self._numerals.ordinal(number, self._agreement.of_adjective(governor, noun))}"
 
@@ -159,6 +160,7 @@ class Numbers:
         if counted := unit or (shared and self._units[shared["unit"]]):
             # An abbreviation has no ending to tell `v pěti procentech` from `v pět hodin`.
             case = "L" if governor.word in ("v", "ve") and counted != "hodina" else governor.case
+            case = "A" if governor.word == "po" and counted in self._words["currencies"] else case
             gender: str | None = self._nouns.genders[counted.partition(" ")[0]]
         elif fraction:
             case, gender = governor.case, None
@@ -166,6 +168,8 @@ class Numbers:
             case, gender = self._agreement.of_cardinal(number, governor, self._agreement.noun(after))
         if found["oblique"] and case in "NA":
             case = "G"
+        elif governor.word in ("v", "ve") and after.startswith((" z ", " ze ")):
+            case = "L"
         if fraction:
             words = self._numerals.decimal(digits, fraction, case)
             return f" {words} {self._nouns.form(unit, 'G')}" if unit else f" {words}"
