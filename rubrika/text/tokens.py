@@ -15,6 +15,7 @@ _DIACRITICS, _PRESENTATION_FORMS = re.compile(f"[{_MARKS}]+"), re.compile(f"[{_F
 _START, _WORD_NEXT = r'(?<![^ \n(«"،])', f"(?=[\u0621-\u064a]{{2}}|[{_FORMS}])"
 _PARTED_AND = re.compile(f"و (?<={_START}و ){_WORD_NEXT}")
 _PARTED_PREPOSITION = re.compile(f"(ـ(?:(?<={_START}[بلك]ـ)|(?<={_START}و[بلك]ـ))ـ*) {_WORD_NEXT}")
+_TATWEEL_AS_DASH = re.compile(r"ـ(?<=\dـ)ـ*(?=\d)")
 _UNUSUAL = re.compile(f"[{_MARKS}{_FORMS}کی]")
 _PERSIAN_LETTERS = {"ک": "ك", "ی": "ي"}
 # `3,5`, `20:15`, `e-mail`, `don't` and `example.com` are one token each, and so is a Chinese character.
@@ -55,7 +56,7 @@ def _standard_letters(text: str, language: str | None) -> str:
     if not _UNUSUAL.search(text):
         return text
     text = _PRESENTATION_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
-    text = _DIACRITICS.sub("", text)
+    text = _DIACRITICS.sub("", _TATWEEL_AS_DASH.sub("-", text))
     for persian, arabic in _PERSIAN_LETTERS.items() if language == "ar" else ():
         text = text.replace(persian, arabic)
     return text

@@ -15,7 +15,7 @@ _NEXT_WORDS = re.compile(r" ([^\W\d]+)(?: ([^\W\d]+))?(?: ([^\W\d]+))?")
 _ADJECTIVE = re.compile(
     r"..(?:ý|ých|ými?|ého|ému?|[^cl]ké|ové|[^e]né|ká|ová|ná|[kvn]ou|(?:[^áeě]n|š|jíc)í(?:ho|mu|mi?|ch)?)$"
 )
-_OBLIQUE_ADJECTIVE = re.compile(r"..(?:ých|ými?|é(?:ho|mu?)|[šč]ní(?:ho|mu?))$")
+_OBLIQUE_ADJECTIVE = re.compile(r"..(?:ých|ými?|é(?:ho|mu?)|[šč]ní(?:ho|mu?|ch|mi))$")
 # Their object is in the genitive: `zrušení 20 míst`.
 _VERBAL_NOUN = re.compile(r"...(?:[aáeě]ním?|[iu]tím?|ac[eií])$")
 _NOUN_ENDINGS = ("ů", "ům", "ech", "ách", "ám", "mi", "ých")
@@ -63,7 +63,9 @@ class Agreement:
             elif word in self.prepositions:
                 return Governor(word, self.prepositions[word], is_preposition=True)
             elif word in self._words["genitive_after"] or (
-                nearest not in self._words["adverbs"] and _VERBAL_NOUN.search(word)
+                nearest not in self._words["adverbs"]
+                and _VERBAL_NOUN.search(word)
+                and word not in self._nouns
             ):
                 return Governor(word, "G")
             elif word not in self._modifiers and not _OBLIQUE_ADJECTIVE.search(word):

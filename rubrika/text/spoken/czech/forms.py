@@ -149,7 +149,8 @@ class Numerals:
         number = int(whole)
         case = case if number else "N"
         point = adjective("celý", Form("G" if case in "NA" and number > 4 else case, "f", number > 1))
-        return f"{self.cardinal(number, case, 'f')} {point} {self.digits(fraction, case if len(fraction) < 3 else 'N')}"
+        rest = self.digits(fraction, case if len(fraction) < 3 else "N")
+        return f"{self.cardinal(number, case, 'f')} {point} {rest}"
 
     def year(self, number: int) -> str:
         """`devatenáct set osmdesát devět`, in any case."""

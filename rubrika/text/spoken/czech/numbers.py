@@ -20,6 +20,7 @@ from rubrika.text.spoken.speaker import (
 _WHOLE = r"(?P<whole>[1-9]\d{0,2}(?:,\d{3}(?=\.\d{3}))?(?:(?:\.\d{3}){1,4}|(?: \d{3}){1,4})(?!\d)|\d+)"
 _DAY, _MONTH = r"0?(?P<day>[12]?\d|3[01])", r"0?(?P<month>1[0-2]|[1-9])"
 _HOURS = r"(?P<hours> ?(?:hodin\w*|hod\b\.?|h\b\.?))?"
+_DATE_AFTER = re.compile(r" (?:až|a|do|nebo) \d\d?\. ?\d\d?\.")
 
 
 class Numbers:
@@ -43,7 +44,7 @@ class Numbers:
             (r"\d{3}(?: \d{3}){2,3}(?!\d)|\d{3}(?: \d\d){3}(?!\d)|\d{7,}|0\d{2,}", self._reference),
             (r"\d+(?::\d+)+|\d{1,2}(?:\.\d{1,2}){2,}(?!\d)", self._sequence),
             (r"\d{1,9}(?: ?/ ?\d{1,9})+", self._slashed),
-            (r"(\d{1,9})\.(?=,? ?[^\W\d]|,? \d| [„\"(]|/)", self._ordinal),
+            (r"(\d{1,9})(?:\.(?=,? ?[^\W\d]|,? \d| [„\"(]|/)|(?= až? \d\d?\. [a-zč-ž]))", self._ordinal),
             (r"(\d{1,6})(?:,(\d{1,3}))?(?:-?ti)?-? ?(?:krát|x)\b(?! \d)", self._times),
             (rf"(\d{{1,9}})(?:,(\d))?(?:-?t?i)?[- ]?(%ní\w*|(?:{table['compounds']})\w*)", self._compound),
             (r"(\d{1,3})%(?= )", self._percentage_as_adjective),
@@ -64,7 +65,7 @@ class Numbers:
 
     def _date(self, found: re.Match[str]) -> str:
         governor, month = self._agreement.governor(found), self._months[int(found["month"]) - 1]
-        case = governor.case if governor.is_preposition and governor.case in "DIL" else "G"
+        case = _case_of_date(governor)
         day = self._numerals.ordinal(int(found["day"]), Form(case))
         year = self._numerals.year(int(found["year"])) if found.groupdict().get("year") else ""
         return f" {day} {self._nouns.form(month, 'G' if case == 'D' else case)} {year}"
@@ -77,7 +78,8 @@ class Numbers:
     def _time(self, found: re.Match[str]) -> str | None:
         hour, minutes, governor = int(found[1]), found[3], self._agreement.governor(found)
         may_be_decimal = found[2] == "." and not found["hours"]
-        if may_be_decimal and (governor.word not in self._words["before_times"] or self._counts(found)):
+        has_cue = governor.word in self._words["before_times"] or not governor.word
+        if may_be_decimal and (not has_cue or self._counts(found)):
             return None
         case = governor.case if governor.is_preposition else "N"
         if int(minutes):
@@ -119,6 +121,8 @@ class Numbers:
         is_year = number > 999 and (before_capital or governor.word in self._before_years)
         if is_year or (before_capital and self._is_label(found, governor)):
             return None  # the stop ends a sentence
+        if _DATE_AFTER.match(after):
+            return f" {self._numerals.ordinal(number, Form(_case_of_date(governor)))}"
         noun = self._agreement.noun(after if after.startswith((" ", ",")) else f" {after}")
         return f" {self._numerals.ordinal(number, self._agreement.of_adjective(governor, noun))}"
 
@@ -176,3 +180,8 @@ class Numbers:
         if unit:
             return f" {self._numerals.counted(number, unit, case)}"
         return f" {self._numerals.cardinal(number, 'N' if case == 'A' and not gender else case, gender)}"
+
+
+def _case_of_date(governor: Governor) -> str:
+    """A day stands in the genitive, unless a preposition such as `k` or `před` asks for more."""
+    return governor.case if governor.is_preposition and governor.case in "DIL" else "G"
