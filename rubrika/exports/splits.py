@@ -10,9 +10,10 @@ from xxhash import xxh3_64_intdigest
 
 from rubrika.storage.articles.labelled import Labelled
 from rubrika.text.cleaning import LONG_SENTENCE
-from rubrika.text.folding import fold
+from rubrika.text.folding import fold_codes
 
 SPLITS = ("train", "dev", "test")
+_SURELY_LONG = 100
 _KEYS_AT_ONCE = 1 << 19
 
 Keys = NDArray[np.uint64]
@@ -29,14 +30,14 @@ def group_hash(article: Labelled) -> int:
 
 def sentence_keys(lines: str) -> bytes:
     """A 64-bit hash for each line, whatever its case and punctuation; 0 for a short line."""
-    gaps = LONG_SENTENCE - 1
-    keys = [
-        xxh3_64_intdigest(folded.translate(None, b" "))
-        if len(line.split(" ", gaps)) > gaps or len(folded.split(None, gaps)) > gaps
-        else 0
-        for line, folded in zip(lines.split("\n"), fold(lines).encode().split(b"\n"), strict=True)
-    ]
-    return array("Q", keys).tobytes()
+    codes = fold_codes(lines)
+    # A byte for each letter is enough to tell sentences apart, and much faster than text.
+    folded = (codes.astype(np.uint8) | (codes > 127).view(np.uint8) * np.uint8(128)).tobytes()
+    keys, gaps = array("Q"), LONG_SENTENCE - 1
+    for line, letters in zip(lines.split("\n"), folded.split(b"\n"), strict=True):
+        is_long = len(line) > _SURELY_LONG or line.count(" ") >= gaps or len(letters.split()) > gaps
+        keys.append(xxh3_64_intdigest(letters.translate(None, b" ")) if is_long else 0)
+    return keys.tobytes()
 
 
 def read_keys(paths: Iterable[Path]) -> Iterator[Keys]:

@@ -1,6 +1,7 @@
 """Reading back what `export` wrote."""
 
 import json
+import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from rubrika.readers.records import Found, Options, Unreadable
 
 # Only a row with all of these names its own source; elsewhere that column holds an agency or an address.
 EXPORTED = {"id", "source", "section", "language", "published_on", "labels", "user_labels"}
+_log = logging.getLogger("rubrika.import")
 
 
 def as_exported(found: Found, values: dict[str, Any], options: Options) -> Found:
@@ -24,7 +26,9 @@ def as_exported(found: Found, values: dict[str, Any], options: Options) -> Found
         keywords=found.article.keywords if has_keywords else (),
     )
     corrections = as_labels(values["user_labels"] or [], None, commas=True)
-    return found._replace(article=article, corrections=corrections, settled=True)
+    return found._replace(
+        article=article, corrections=corrections, settled=True, cleaned=values.get("cleaned") is True
+    )
 
 
 def general_files(folder: Path) -> list[Path] | None:
@@ -37,5 +41,9 @@ def general_files(folder: Path) -> list[Path] | None:
         return None
     files = sorted(path for pattern in ("*/*.jsonl*", "*/*.parquet") for path in folder.glob(pattern))
     if not files:
-        raise Unreadable("an export without whole articles", "export with --format jsonl or parquet")
+        raise Unreadable("an export without whole articles", "export with --original")
+    # `Found.cleaned` tells the same of an export that is not of the originals.
+    if manifest.get("options", {}).get("original", True) and (left_out := manifest.get("left_out")):
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+        _log.warning("%s is not a full copy of its store; it left out: %s", folder, reasons)
     return files

@@ -8,7 +8,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 from rubrika.text.languages import CODES, rules
 
@@ -35,12 +34,13 @@ _TOP = rf"(?:com|org|net|info|edu|gov|biz|(?!{_SHORT_WORDS})[a-z]{{2}})(?![{_LAT
 _AT = r"(?: ?[(\[{<] ?(?i:at|zavin[áa][čc]|@|آت) ?[)\]}>] ?| (?i:zavin[áa][čc]) )"
 _DOT = r"(?: ?[(\[{<] ?(?i:dot|te[čc]ka|\.) ?[)\]}>] ?| (?i:dot|te[čc]ka) )"
 _EMAIL = re.compile(
-    # As it should be, with the name's spelled-out dots; with stray spaces; spelled out; in Arabic letters.
+    # As it should be, with the name's spelled-out dots; with stray spaces; spelled out.
     rf"(?:{_LOCAL}{_DOT}){{0,3}}{_LOCAL}(?:"
     rf"(?:[@＠]|%40|{_AT}){_LABEL}(?:(?:\.|{_DOT}){_LABEL}|(?: \. ?|\. |,)(?={_TOP}){_LABEL}){{1,6}}"
     rf"|(?: [@＠] ?|[@＠] )(?:{_LABEL} ?\. ?){{1,5}}{_TOP}"
     rf"| (?i:at) (?:{_LABEL}{_DOT}){{1,5}}{_TOP})"
-    r"|(?<!\w)[\w.-]{1,64}@[ء-ي-]{2,63}\.[ء-ي]{2,20}"
+    # In Arabic letters, and backwards, as some Arabic editors left it.
+    r"|(?<!\w)[\w.-]{1,64}@[ء-ي-]{2,63}\.[ء-ي]{2,20}|moc ?\.[a-z]{2,20}@[\w.]{1,64}"
 )
 
 _DIGIT = "[0-9٠-٩۰-۹０-９]"
@@ -56,7 +56,7 @@ _NATIONAL_INSURANCE = re.compile(r"\b[A-CEGHJ-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\
 _YEAR = r"(?:1[3-9]|20)\d\d"
 _DATE = (
     rf"[0-3]?\d ?[./-] ?[0-3]?\d ?[./-] ?{_YEAR}|{_YEAR} ?[./-] ?[01]?\d ?[./-] ?[0-3]?\d"
-    rf"|[0-3]?\d\. ?[01]?\d\. ?- ?[0-3]?\d\. ?[01]?\d"
+    rf"|[0-3]?\d\. ?[01]?\d\. ?- ?[0-3]?\d\. ?[01]?\d|[0-3]\d[01]\d(?:19|20)\d\d"
 )
 _HOURS = r"[012]?\d\.[0-5][05] ?- ?[012]?\d\.[0-5][05]"
 # Dates, spans of years or hours, and the numbers of laws and files, which end or begin with their year.
@@ -64,6 +64,7 @@ _CALENDAR = re.compile(
     rf"(?:{_DATE})(?:\D.*)?|.*\D(?:{_DATE})|{_HOURS}|{_YEAR}(?:\D{{0,3}}{_YEAR})+"
     rf"|[\d/ -]+/ ?{_YEAR}(?:[/-]\d+)?|{_YEAR} ?/ ?[\d/]+"
 )
+_PLAIN_DATE = re.compile(rf"{_DATE}|{_YEAR} ?[/–-] ?{_YEAR}")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[ .]\d{3})+|\d{3}(?: ?\. ?\d{1,3})+|\d+ ?\. ?\d{1,3}")
 _CZECH_ACCOUNT = re.compile(r"(?:\d{1,6} ?- ?)?\d{4,10} ?/ ?(\d{4})")
 _CZECH_BIRTH_NUMBER = re.compile(r"\d\d[0-35-8]\d[0-3]\d( ?/ ?| )?\d{3,4}")
@@ -77,9 +78,11 @@ _DIALLED = re.compile(
     r"0[1-9]\d{0,3}\)?(?: ?[/-] ?| )?\d{2,8}(?:[ -]\d{2,4}){0,3}|0[1-9](?:\.\d\d){4}"
     r"|(?:1[ .-]\(?)?[2-9]\d\d(?:\) ?\d{3}[ -]|-\d{3}-|\.\d{3}\.| \d{3}[ -])\d{4}|\d{7} ?[/-] ?0\d\d?"
 )
-_WHOLE_NUMBER = re.compile(
-    rf"(?!.*\b{_YEAR}$)(?:\d+|\d{{2,4}}([ -])\d{{2,4}}(?:\1\d{{2,4}}){{0,2}}|\d{{2,4}} \d{{5,6}})"
-)
+_GROUPED = re.compile(r"\d+|\d{2,4}([ .-])\d{2,4}(?:\1\d{2,4}){0,2}|\d{2,4}[ -]\d{5,7}|\d{3} \d\d \d\d \d\d")
+_VOWEL_SIGNS = re.compile("[\u064b-\u0652\u0640]")
+# A cue does not reach past another number, the end of a sentence, or a line with words of its own.
+_CLAUSE_END = re.compile(r"\d|(?<=[^\W\d]{4})[.!?؟]\s+(?=\w)|\n(?=.*\w)")
+_WEAK = ("number", "amount", "other")
 _LIST_GOES_ON = re.compile(r"[\s,;،/)(–-]*(?:\w{1,4}\s+|و)?\(?")
 
 
@@ -130,31 +133,24 @@ def _may_hold_address(text: str) -> bool:
     )
 
 
-class _Cues(NamedTuple):
-    """Patterns from all languages, since a text may quote another and its own may be unknown."""
-
-    phone: re.Pattern[str]
-    number: re.Pattern[str]
-    account: re.Pattern[str]
-    card: re.Pattern[str]
-    identity: re.Pattern[str]
-    other: re.Pattern[str]
-    amount: re.Pattern[str]
-    unit: re.Pattern[str]
+def _listed(kind: str) -> str:
+    """The words of all languages, since a text may quote another and its own may be unknown."""
+    listed = " ".join(rules(code).get("personal_data", {}).get(kind, "") for code in CODES)
+    return "|".join(listed.split()).replace("_", " ?")
 
 
 @cache
-def _cues() -> _Cues:
-    def words(name: str) -> str:
-        listed = " ".join(rules(code).get("personal_data", {}).get(name, "") for code in CODES)
-        return "|".join(listed.split()).replace("_", " ?")
+def _cues() -> re.Pattern[str]:
+    """The words that tell what the number after them is, in lower case. The group's name is their kind."""
+    kinds = ("identity", "other", "account", "card", "phone", "amount", "number")
+    groups = "|".join(f"(?P<{kind}>{_listed(kind)})" for kind in kinds)
+    return re.compile(rf"(?<![^\W\d_])(?=\w)(?:{groups})(?![^\W\d_])")
 
-    # A cue stands before its number, and what follows the cue is captured. A unit stands after its amount.
-    before = [
-        re.compile(rf"(?i).*(?<![^\W\d_])(?:{words(name)})(?![^\W\d_])(\D*)$", re.S)
-        for name in _Cues._fields[:-1]
-    ]
-    return _Cues(*before, re.compile(rf"(?i)[,،٫.]\d|,[-–]| ?(?:[%٪$€£]|(?:{words('unit')})(?!\w))"))  # type: ignore[call-arg]
+
+@cache
+def _units() -> re.Pattern[str]:
+    """What follows an amount, in lower case: its decimals, a sign or a unit."""
+    return re.compile(rf"[,،٫.]\d|,[-–]| ?(?:[%٪$€£]|(?:{_listed('unit')})(?!\w))")
 
 
 def _regions(language: str | None) -> tuple[str, ...]:
@@ -172,10 +168,22 @@ class _Numbers:
     def find(self, first: int) -> Iterator[tuple[int, int, str]]:
         """Start, end and placeholder, in order."""
         for run in _DIGIT_RUN.finditer(self._text, first):
-            if run.end() > self._done:
+            if run.end() > self._done and not self._is_plainly_harmless(run):
                 for start, end, placeholder in self._with_letters(run) or self._in_run(run):
                     self._done, self._last = end, placeholder
                     yield start, end, placeholder
+
+    def _is_plainly_harmless(self, run: re.Match[str]) -> bool:
+        """Most runs are dates and amounts, which need no closer look."""
+        if _PLAIN_DATE.fullmatch(run[0]):
+            return True
+        is_amount = _THOUSANDS.fullmatch(run[0]) and _units().match(self._after(run.end()))
+        return bool(is_amount) and not self._text[max(0, run.start() - 3) : run.start()].strip().endswith(
+            ("+", ":", ".")
+        )
+
+    def _after(self, end: int) -> str:
+        return self._text[end : end + _CONTEXT].lower()
 
     def _with_letters(self, run: re.Match[str]) -> list[tuple[int, int, str]]:
         """An IBAN or a British national insurance number around the digits."""
@@ -196,7 +204,7 @@ class _Numbers:
             # A long run that gives nothing is a row of a table.
             if (misses := misses + 1) > _MOST_WORDS:
                 return
-            before = self._text[max(self._done, start - _CONTEXT) : start]
+            before = _VOWEL_SIGNS.sub("", self._text[max(self._done, start - _CONTEXT) : start])
             cue, found = self._nearest_cue(before, start), None
             for _, end in reversed(spans[first : first + _MOST_WORDS]):
                 is_part = (first > 0 and spans[first - 1][1] > self._done) or end < run.end()
@@ -219,76 +227,80 @@ class _Numbers:
         self, start: int, end: int, before: str, nearest: tuple[str, int], is_part: bool
     ) -> str | None:
         """The placeholder for a stretch of digits, which `is_part` of a longer run or is all of it."""
-        text, cues = self._text, _cues()
-        number = text[start:end].translate(_TO_ASCII)
+        number = self._text[start:end].translate(_TO_ASCII)
         digits = re.sub(r"\D", "", number)
         if not 7 <= len(digits) <= 24:
             return None
-        after, (cue, distance) = text[end : end + _CONTEXT], nearest
-        named = distance <= 4 and cue not in ("number", "amount", "other")
+        after, (cue, distance) = self._after(end), nearest
+        named = distance <= 4 and cue not in _WEAK
         is_plus = before.rstrip(" (").endswith("+") or (after[:1] == "+" and not is_part)
-        if not named and cues.unit.match(after) and not (is_plus and len(digits) > 10):
+        if (not named or " ." in number) and _units().match(after) and not (is_plus and len(digits) > 10):
             return None
         has_code = number.startswith("00") and (
             cue == "phone" or not (cue in _NAMED or self._in_address or is_part)
         )
         international = "+" + digits.removeprefix("00")
-        if (is_plus or has_code) and _is_phone(international, (None,), strictly=is_part or not is_plus):
+        if (is_plus or has_code) and _is_valid_phone(
+            international, (None,), by_length=is_plus and not is_part
+        ):
             return PHONE
         if self._in_address and not named:
             return None
         # The tail of a code or of a decimal fraction, or a part of a web address.
         if not named and re.search(r"(?:[A-Za-z#_=]|\d[,،]|[A-Za-z]\S*[/-]|[$€£] ?)$", before):
             return None
-        if kind := _by_check_digits(number, digits, cue, is_part):
+        if kind := _by_check_digits(number, digits, cue, is_part, self._regions):
             return kind
         if _CALENDAR.fullmatch(number):
             return None
-        return self._by_layout_and_cue(number, digits, cue, named, is_part)
-
-    def _by_layout_and_cue(
-        self, number: str, digits: str, cue: str, named: bool, is_part: bool
-    ) -> str | None:
-        is_amount = bool(_THOUSANDS.fullmatch(number))
-        is_long_enough = cue != "card" or len(digits) >= 13
-        if cue in _NAMED and is_long_enough and not is_part and (named or not is_amount):
+        is_told = not is_part and (named or not _THOUSANDS.fullmatch(number))
+        if is_told and cue in _NAMED and (cue != "card" or len(digits) >= 13):
             return _NAMED[cue]
-        if (
-            len(digits) > 15
-            or cue == "other"
-            or (is_part and cue != "phone" and not _DIALLED.fullmatch(number))
-        ):
-            return None
-        if 9 <= len(digits) <= 11 and _DIALLED.fullmatch(number) and not is_amount:
+        if self._is_telephone(number, digits, before, cue, is_part):
             return PHONE
+        is_called_so = is_told and cue == "phone" and len(digits) <= 13 and number.count("/") < 3
+        return _UNCONFIRMED if is_called_so else None
+
+    def _is_telephone(self, number: str, digits: str, before: str, cue: str, is_part: bool) -> bool:
+        """The weaker the cue, the more is asked of the number."""
+        if cue == "other" or len(digits) > 15:
+            return False
+        if 9 <= len(digits) <= 11 and _DIALLED.fullmatch(number) and not _THOUSANDS.fullmatch(number):
+            return True
+        layout = _GROUPED.fullmatch(number)
         if cue == "phone":
-            if _is_phone(digits, self._regions, strictly=True):
-                return PHONE
-            return _UNCONFIRMED if not is_part and (named or not is_amount) and len(digits) <= 13 else None
-        if cue == "number" or (cue != "amount" and _WHOLE_NUMBER.fullmatch(number) and digits[-3:] != "000"):
-            return PHONE if len(digits) > 7 and _is_phone(digits, self._regions, strictly=True) else None
-        return None
+            is_likely = " ." not in number
+        elif cue == "number":
+            is_likely = bool(layout) and len(digits) > 7
+        else:
+            # Eight digits are as often two years, a date or a screen's size.
+            is_distinct = len(digits) > 8 or not re.fullmatch(
+                rf"(?:1|{_YEAR}).*|.*{_YEAR}|\d{{4}}-.*", number
+            )
+            is_round = cue == "amount" or "." in number or digits.endswith("000")
+            is_likely = bool(layout) and len(digits) > 7 and is_distinct and not (is_round or is_part)
+        return is_likely and _is_valid_phone(digits, self._regions)
 
     def _nearest_cue(self, before: str, start: int) -> tuple[str, int]:
         """The kind of the last telling word before a number, and how many characters lie between them."""
         if self._last == PHONE and start - self._done < 12 and _LIST_GOES_ON.fullmatch(before):
             return "phone", 5
-        gaps = {
-            name: found[1]
-            for name, pattern in zip(_Cues._fields[:-1], _cues(), strict=False)
-            if (found := pattern.match(before)) and not re.search(r"[^\W\d]{4}[.!?؟]\s+\w|\n.*\w", found[1])
-        }
-        # `account number` tells more than `number`, and `number` only where it stands right before.
-        weak = gaps.pop("number", None)
-        gaps = {name: gap for name, gap in gaps.items() if name not in ("amount", "other") or len(gap) < 14}
-        if gaps:
-            name = min(gaps, key=lambda name: len(gaps[name]))
-            is_chain = weak is not None and len(gaps[name]) - len(weak) < 10
-            return name, min(len(gaps[name]), len(weak or "") if is_chain else _CONTEXT)
-        return ("number", len(weak)) if weak is not None and len(weak) < 12 else ("", _CONTEXT)
+        start_of_clause = max((found.end() for found in _CLAUSE_END.finditer(before)), default=0)
+        words = before[start_of_clause:].lower()
+        kind, distance = "", _CONTEXT
+        for found in _cues().finditer(words):
+            gap = len(words) - found.end()
+            if found.lastgroup == "number" and kind and distance - gap < 12:
+                # `account number` tells what `account` does.
+                distance = gap
+            elif found.lastgroup not in _WEAK or (gap < 16 and not (kind and found.lastgroup == "number")):
+                kind, distance = found.lastgroup or "", gap
+        return kind, distance
 
 
-def _by_check_digits(number: str, digits: str, cue: str, is_part: bool) -> str | None:
+def _by_check_digits(
+    number: str, digits: str, cue: str, is_part: bool, regions: tuple[str, ...]
+) -> str | None:
     """The kinds whose layout or check digits tell them without a cue."""
     from stdnum import luhn
     from stdnum.cz import bankaccount, rc
@@ -314,7 +326,8 @@ def _by_check_digits(number: str, digits: str, cue: str, is_part: bool) -> str |
         if len(digits) >= 13 and (cue == "number" or bankaccount.is_valid(number.replace(" ", ""))):
             return ACCOUNT
     # Saudi identity and residence numbers.
-    if re.fullmatch(r"[12]\d{9}", number) and cue != "phone" and not is_part and luhn.is_valid(digits):
+    is_saudi = "SA" in regions and re.fullmatch(r"[12]\d{9}", number) and luhn.is_valid(digits)
+    if is_saudi and cue != "phone" and not is_part:
         return IDENTITY
     return None
 
@@ -331,11 +344,11 @@ def _iban_length(candidate: str) -> int:
     return mistyped.end() if mistyped else 0
 
 
-def _is_phone(number: str, regions: tuple[str | None, ...], *, strictly: bool) -> bool:
-    """Strictly, the number must be in a range that is in use; otherwise its length will do."""
+def _is_valid_phone(number: str, regions: tuple[str | None, ...], *, by_length: bool = False) -> bool:
+    """Whether it is in a range that one of the regions uses, or `by_length` only as long as those."""
     import phonenumbers
 
-    test = phonenumbers.is_valid_number if strictly else phonenumbers.is_possible_number
+    test = phonenumbers.is_possible_number if by_length else phonenumbers.is_valid_number
     for region in regions:
         try:
             if test(phonenumbers.parse(number, region)):
