@@ -111,6 +111,8 @@ class Mix:
             )
             for name, numbers in sorted(drawn.items())
         ]
+        if not any(share.articles for share in shares):
+            raise RubrikaError(f"{self._path}: no article fits the mix; check its budget, `by` and shares")
         result = MixResult(unit="tokens" if self._file.tokens else "words", budget=budget, shares=shares)
         return result, _shuffled(drawn, lots, stash, format)
 
@@ -129,12 +131,13 @@ class Mix:
     def _asked(self, supply: dict[str, int]) -> dict[str, float]:
         """Each share's part of the budget. At temperature T it follows its words to the power 1/T."""
         weights = {name: share for name, share in self._file.shares.items() if share}
-        if weights and not supply:
-            name = min(weights)
-            near = {fold(known): known for known in sorted(self._names)}
-            match = get_close_matches(fold(name), near, 1)
-            advice = f"did you mean {near[match[0]]!r}?" if match else "check `by` and the filters"
-            raise RubrikaError(f"{self._path}: no article to export is under {name!r}; {advice}")
+        for name in sorted(weights.keys() - supply.keys()):
+            # A share that is merely empty is reported as short, but a slip of the pen is an error.
+            known = {fold(known): known for known in sorted(self._names - self._file.shares.keys())}
+            if match := get_close_matches(fold(name), known, 1, cutoff=0.85):
+                raise RubrikaError(
+                    f"{self._path}: no article is under {name!r}; did you mean {known[match[0]]!r}?"
+                )
         if not weights:
             power, most = 1 / (self._file.temperature or 1), max(supply.values(), default=1)
             weights = {name: weight for name, n in supply.items() if (weight := (n / most) ** power)}

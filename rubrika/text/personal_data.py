@@ -150,7 +150,7 @@ def _cues() -> re.Pattern[str]:
 @cache
 def _units() -> re.Pattern[str]:
     """What follows an amount, in lower case: its decimals, a sign or a unit."""
-    return re.compile(rf"[,،٫.]\d|,[-–]| ?(?:[%٪$€£]|(?:{_listed('unit')})(?!\w))")
+    return re.compile(rf"[,،٫.]\d\d?(?!\d)|,[-–]| ?(?:[%٪$€£]|(?:{_listed('unit')})(?!\w))")
 
 
 def _regions(language: str | None) -> tuple[str, ...]:

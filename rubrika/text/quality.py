@@ -78,7 +78,8 @@ def _is_stub(text: str, body: str, clean: CleanText) -> bool:
     """A headline alone, a few words, a teaser that breaks off, or the captions of a table."""
     if len(body) > 10 * _SHORT_BODY or (words := len(body.split())) >= _SHORT_BODY:
         return False
-    if words < (6 if clean.headline else 4) and len(body) < 40:
+    # Some scripts have no spaces.
+    if words < (6 if clean.headline else 4) and len(body) < (40 if words > 1 else 15):
         return True
     sentences = [sentence for paragraph in clean.body for sentence in paragraph]
     if any(has_stop(s) and not s.endswith(("...", "…")) and s.count(" ") > 2 for s in sentences):

@@ -1,5 +1,6 @@
 """Invented articles, each of which can be told by a word of its own."""
 
+import os
 import random
 from datetime import date, timedelta
 from itertools import product
@@ -58,3 +59,10 @@ def news():
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "exports" / "out"
+
+
+@pytest.fixture(scope="session")
+def datasets():
+    """Reads only local folders."""
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    return pytest.importorskip("datasets")

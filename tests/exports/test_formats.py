@@ -1,6 +1,5 @@
 import hashlib
 import json
-import os
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -32,12 +31,6 @@ def awkward(news, tmp_path_factory):
         ],
     )
     return db
-
-
-@pytest.fixture(scope="module")
-def datasets():
-    os.environ["HF_HUB_OFFLINE"] = "1"
-    return pytest.importorskip("datasets")
 
 
 def read_back(exported, corpus):

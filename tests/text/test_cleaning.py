@@ -114,6 +114,26 @@ def test_what_is_dropped_is_counted(line, reason):
     assert +dropped == {reason: 1}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"OPRAVA: {BODY}",
+        f"OPRAVA: Radnice letos opraví dva mo...   OPRAVA: {BODY}",
+        f"{BODY}\nEva Malá, Jan Velký šeb",
+        f"{BODY}   Eva Malá a Jan Velký-Starý abc kš",
+        f"{BODY} pic.twitter.com/aB3dE",
+        f"{BODY} https://t.co/aB3dE pic.twitter.com/aB3dE— Eva Malá (@evamala) March 3, 2021",
+        f"{BODY}\nPodrobnosti připravujeme.",
+    ],
+)
+def test_only_the_report_is_left(text):
+    assert sentences(text) == [BODY]
+
+
+def test_a_text_pasted_twice_is_kept_once():
+    assert sentences(f"{ARABIC} {ARABIC}", "ar") == [ARABIC]
+
+
 def test_a_wrapped_sentence_is_joined():
     text = "Radnice podle svého starosty opraví oba nové\n"
     text += "mosty a také starou kamennou lávku přes řeku v\nPodhradí."
