@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 from itertools import product
 from math import isfinite
 from pathlib import Path
@@ -223,9 +224,13 @@ def _token_counter(path: Path) -> Callable[[list[str]], list[int]]:
             'a budget in tokens needs the extra "tokens": pip install ".[tokens]" in the checkout'
         ) from None
     try:
-        tokenizer = Tokenizer.from_str(path.read_text("utf-8-sig"))
-    except Exception as error:  # The library raises nothing narrower.
+        tokenizer: Any = Tokenizer.from_str(path.read_text("utf-8-sig"))
+    except Exception as error:  # The library raised nothing narrower before version 1.
         raise RubrikaError(f"cannot read the tokenizer {path}: {error}") from error
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    return lambda texts: list(map(len, tokenizer.encode_batch_fast(texts, add_special_tokens=False)))
+    if hasattr(tokenizer, "compile"):
+        encode = partial(tokenizer.compile().encode_batch, padding=None, truncation=None)
+    else:  # Before version 1, which `transformers` still requires.
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        encode = tokenizer.encode_batch
+    return lambda texts: [len(encoding.ids) for encoding in encode(texts, add_special_tokens=False)]

@@ -23,6 +23,7 @@ _MISDECODED = (
 )
 # Events are set for round minutes, unlike the entries of a live report.
 _ENTRY = re.compile(r"(?:\W*|[A-Z]{2,3}\.+ )[012]?\d[:.][0-5][05]\b(?![,:.]\d)")
+_DOTTED_ENTRY = re.compile(r"\n[012]?\d\.[0-5][05]\b")
 
 
 def why_unfit(text: str, clean: CleanText, language: str | None) -> str | None:
@@ -41,7 +42,7 @@ def _is_misdecoded(text: str, language: str | None) -> bool:
     faults, start = _faults(language), max(0, (len(text) - _SAMPLE) // 2)
     if not faults.search(text, start, start + _SAMPLE):
         return False
-    return len(faults.findall(text)) >= max(3, len(text.split()) / _WORDS_PER_FAULT)
+    return len(faults.findall(text)) >= max(4, len(text.split()) / _WORDS_PER_FAULT)
 
 
 @cache
@@ -55,7 +56,7 @@ def _is_diary(text: str, clean: CleanText, language: str | None) -> bool:
     heading = newsroom(language).diary
     if heading.match(text) or (clean.headline and heading.match(clean.headline[0])):
         return True
-    if text.count(":") < _FEWEST_ENTRIES and (text.count("\n") < _FEWEST_ENTRIES or "0 " not in text):
+    if text.count(":") < _FEWEST_ENTRIES and not ("\n" in text and _DOTTED_ENTRY.search(text)):
         return False
     lines = split_lines(text)
     entries = [line for line in lines if _ENTRY.match(line)]

@@ -1,10 +1,12 @@
 import json
+import re
 from collections import Counter
 from dataclasses import replace
 
 import pytest
 
 import rubrika
+from tests.exports.conftest import WORDS
 
 
 @pytest.fixture(scope="module")
@@ -86,14 +88,16 @@ def test_a_short_share_is_reported_unless_repeats_fill_it(mix, filled, cli, tmp_
 
 
 def test_a_budget_in_tokens_of_the_users_tokenizer(mix, news, tmp_path, out, datasets):
-    tokenizers = pytest.importorskip("tokenizers")
-    tokenizer = tokenizers.ByteLevelBPETokenizer()
-    tokenizer.train_from_iterator([news.article(n).text for n in range(20)], 300, show_progress=False)
-    tokenizer.enable_truncation(8)
-    tokenizer.save(str(tmp_path / "tokenizer.json"))
-    tokenizer.no_truncation()
+    pytest.importorskip("tokenizers")
+    syllables = {word[n : n + 2] for word in WORDS for n in (0, 2, 4)}
+    pieces = ["[UNK]", *sorted(syllables), *sorted(f"##{syllable}" for syllable in syllables)]
+    model = {"type": "WordPiece", "unk_token": "[UNK]", "continuing_subword_prefix": "##"}
+    model |= {"max_input_chars_per_word": 100, "vocab": {piece: n for n, piece in enumerate(pieces)}}
+    truncation = {"max_length": 8, "strategy": "LongestFirst", "stride": 0, "direction": "Right"}
+    tokenizer = {"version": "1.0", "model": model, "pre_tokenizer": {"type": "Whitespace"}}
+    (tmp_path / "tokenizer.json").write_text(json.dumps(tokenizer | {"truncation": truncation}))
     _, records = mix('tokens = 20_000\ntokenizer = "tokenizer.json"\n[shares]\nsport = 0.75\nkultura = 0.25')
-    counted = sizes(records, lambda text: len(tokenizer.encode(text)))
+    counted = sizes(records, lambda text: sum(3 if w in WORDS else 1 for w in re.findall(r"\w+|\S", text)))
     assert counted == pytest.approx({"sport": 15_000, "kultura": 5000}, rel=0.01)
     loaded = datasets.load_dataset(str(out), split="train", cache_dir=tmp_path / "cache")
     assert list(loaded["id"]) == [record["id"] for record in records]

@@ -5,7 +5,7 @@ import pytest
 from rubrika.text.cleaning import clean_article
 from rubrika.text.quality import why_unfit
 
-CZECH = "Městský úřad včera přiznal, že oprava mostu přes řeku potrvá ještě několik měsíců. Řidiči musí objížďkou."
+CZECH = "Úřad včera přiznal, že oprava mostu přes řeku potrvá ještě pět měsíců. Řidiči musí objížďkou."
 ARABIC = "أكد المدير أن العمل في الجسر الجديد سينتهي هذا العام، وأن الطريق ستفتح بعد ذلك بأسبوعين."
 ENGLISH = "The mayor said that the bridge over the river would open next year."
 
