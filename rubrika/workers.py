@@ -30,16 +30,22 @@ _START = multiprocessing.get_context("fork" if sys.platform == "linux" else None
 
 @contextmanager
 def mapper(
-    cluster: str | None, local: Literal["threads", "processes"] = "threads", workers: int = CORES
+    cluster: str | None,
+    local: Literal["threads", "processes"] = "threads",
+    workers: int = CORES,
+    ahead: int = 0,
 ) -> Iterator[Mapper]:
-    """Map on the Dask scheduler at `cluster`, else locally. Threads suit work that releases the GIL."""
+    """Map on the Dask scheduler at `cluster`, else locally. Threads suit work that releases the GIL.
+
+    Local workers get at least `ahead` batches in advance, which keeps them busy while the caller is.
+    """
     if cluster:
         with _dask_client(cluster) as client:
             yield partial(_map_on_cluster, client)
         return
     pool = ThreadPoolExecutor(workers) if local == "threads" else process_pool(workers)
     try:
-        yield partial(_map_on_pool, pool, 2 * workers if local == "threads" else workers + 1)
+        yield partial(_map_on_pool, pool, max(ahead, 2 * workers if local == "threads" else workers + 1))
     finally:
         pool.shutdown(cancel_futures=True)
 
