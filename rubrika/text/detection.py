@@ -6,12 +6,14 @@ from contextlib import suppress
 from functools import cache, lru_cache
 
 import gcld3
+import turbohtml.detect
 from babel import Locale, UnknownLocaleError
 from babel.core import get_global
 
 _SAMPLE = 1200
 # CLD3 counts the bytes of letters alone, and takes them from several places of a longer sample.
 _DETECTOR = gcld3.NNetLanguageIdentifier(min_num_bytes=16, max_num_bytes=500)
+_CERTAIN, _CONFIDENT = 0.995, 0.5
 
 
 def detect_language(text: str, declared: str | None = None) -> str | None:
@@ -24,15 +26,21 @@ def detect_language(text: str, declared: str | None = None) -> str | None:
     sample, declared = " ".join(text[start : start + _SAMPLE].split()), language_code(declared)
     if not sample.isprintable():
         sample = "".join(filter(str.isprintable, sample))  # CLD3 stops at a control character
+    return _detect(sample) or (declared if declared and in_script_of(text, declared) else None)
+
+
+def _detect(sample: str) -> str | None:
     guess = _DETECTOR.FindLanguage(sample)
     # Lists of names pass for transliterated text, such as `ru-Latn`.
-    if (
-        guess.is_reliable
-        and not guess.language.endswith("-Latn")
-        and (found := language_code(guess.language))
-    ):
+    found = None if guess.language.endswith("-Latn") else language_code(guess.language)
+    if not found or guess.probability >= _CERTAIN:
         return found
-    return declared if declared and in_script_of(text, declared) else None
+    # Below that, CLD3 takes Czech tables for Slovak and some Arabic for Swedish, so trigrams must confirm it.
+    by_trigrams = turbohtml.detect.detect_language(sample)
+    other = language_code(by_trigrams.language)
+    if in_script_of(sample, found):
+        return found if found == other and guess.is_reliable else None
+    return other if by_trigrams.confidence >= _CONFIDENT else None
 
 
 def in_script_of(text: str, language: str) -> bool:
