@@ -6,7 +6,8 @@ import sys
 from benchmarks.measure import CORPORA
 
 ALL = (
-    *("label_quality", "label_speed", "label_memory", "clusters", "papers_nb", "papers_tr"),
+    *("label_quality", "label_speed", "label_memory", "doubt", "schemes"),
+    *("clusters", "papers_nb", "papers_tr"),
     *("extraction", "crawl_speed", "warc_speed"),
     *("duplicates", "export_speed", "perplexity", "queries", "scale"),
 )
