@@ -2,12 +2,12 @@
 
 import io
 import re
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Any, TypeAlias
 
+from isal import isal_zlib
 from urllib3 import HTTPResponse
 from urllib3.exceptions import HTTPError
 from warcio.bufferedreaders import ChunkedDataReader
@@ -73,7 +73,7 @@ def segments(file: IO[bytes]) -> Iterator[bytes | IO[bytes]]:
 def _first_record(data: bytes) -> int | None:
     start = -1
     while (start := data.find(_GZIP, start + 1)) >= 0:
-        with suppress(zlib.error):
+        with suppress(isal_zlib.error):
             if _gzip_member().decompress(data[start : start + 2000], 5) == b"WARC/":
                 return start
     return None
@@ -173,7 +173,7 @@ def _is_cut(body: bytes, headers: dict[str, str]) -> bool:
 
 
 def _gzip_member() -> Any:
-    return zlib.decompressobj(16 + zlib.MAX_WBITS)
+    return isal_zlib.decompressobj(16 + isal_zlib.MAX_WBITS)
 
 
 class _Resumed(io.RawIOBase):
@@ -228,7 +228,7 @@ class _Unpacked(io.RawIOBase):
         member = self._member = self._member or _gzip_member()
         try:
             data: bytes = member.decompress(chunk, size)
-        except zlib.error:
+        except isal_zlib.error:
             self._member, self._input = None, self._from_next_member(chunk[1:])
             raise Damage("a WARC record with broken compression") from None
         self._input = member.unused_data if member.eof else member.unconsumed_tail

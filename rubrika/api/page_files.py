@@ -13,10 +13,13 @@ from rubrika.storage.articles.record import Article
 from rubrika.storage.database import Location, Store, open_store
 from rubrika.storage.queue import site_state
 from rubrika.storage.rights import sources_with_statement
-from rubrika.workers import Mapper, mapper
+from rubrika.workers import CORES, Mapper, mapper
 
 if TYPE_CHECKING:
     from rubrika.api.warc import Reservations
+
+# Enough to keep the workers busy while this process stores what they have extracted.
+_BATCHES_A_CORE = 12
 
 
 class PageReaders(ExitStack):
@@ -49,7 +52,7 @@ class PageReaders(ExitStack):
 
     @cached_property
     def _map(self) -> Mapper:
-        return self.enter_context(mapper(self._cluster, "processes"))
+        return self.enter_context(mapper(self._cluster, "processes", ahead=_BATCHES_A_CORE * CORES))
 
     def _known_reservations(self) -> "Reservations":
         from rubrika.api.warc import Reservations, Rights
@@ -76,7 +79,8 @@ class PageReaders(ExitStack):
         )
         if isinstance(result, Article):
             # Whoever sorted the pages into folders has the last word on their topics.
-            yield Found(replace(result, section=file.topic, keywords=()) if file.topic else result, file.name)
+            article = replace(result, section=file.topic, keywords=()) if file.topic else result
+            yield Found(article, file.name, from_page=True)
         elif result.damaged or file.named:
             yield BadRow(file.name, None, result.reason)
         else:
@@ -88,7 +92,7 @@ class PageReaders(ExitStack):
         with (file.open_gzipped or file.open)() as stream:
             for result in read_warc(stream, options, self._map, self._known_reservations()):
                 if isinstance(result, Article):
-                    yield Found(result, file.name)
+                    yield Found(result, file.name, from_page=True)
                 elif result.damaged:
                     yield BadRow(file.name, None, result.reason, result.place)
                 else:
