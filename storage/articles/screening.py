@@ -10,7 +10,7 @@ from rubrika.storage.articles.edits import Change, compare
 from rubrika.storage.articles.identity import Key, Known, find_known, find_predecessors, key_of, rename
 from rubrika.storage.articles.preparation import Prepared, prepare_stored
 from rubrika.storage.articles.record import EXCLUDED, Article
-from rubrika.storage.articles.stubs import FEWEST_ADDRESSES, SHORT_WORDS, Sighting, Stub, is_stub
+from rubrika.storage.articles.stubs import FEWEST_ADDRESSES, SHORT_WORDS, Sighting, Stub, is_stub, weight
 from rubrika.storage.articles.versions import read_versions
 from rubrika.storage.articles.writing import delete_articles, hold_versions, load_articles, revise_articles
 from rubrika.storage.bulk import among, insert_rows
@@ -144,9 +144,7 @@ class _StubFinder:
         self._unsaved: list[tuple[int, Sighting]] = []
         self.taken_back: Counter[str] = Counter()
         """By source, the stored articles and edits that turned out to be stubs."""
-        for sighting in unknown:
-            self._add(sighting)
-        for sighting in unknown:
+        for sighting in [each for each in unknown if self._add(each)]:
             self._weigh(sighting)
 
     def stubs(self) -> set[int]:
@@ -172,21 +170,30 @@ class _StubFinder:
     def _is_known(self, sighting: Sighting) -> bool:
         return any(self._stubs[key].is_in(sighting) for key in sighting.ends if key in self._stubs)
 
-    def _add(self, sighting: Sighting) -> None:
+    def _others(self, sighting: Sighting) -> list[Sighting]:
+        """Those at other addresses that may have its text."""
+        found = {address: each for key in sighting.keys for address, each in self._candidates[key].items()}
+        return [each for address, each in found.items() if address != sighting.address]
+
+    def _add(self, sighting: Sighting) -> bool:
+        """Returns False for one that is no evidence, such as one more copy of a long article."""
+        if (others := self._others(sighting)) and not weight(sighting, others):
+            return False
         for key in sighting.keys:
             candidates = self._candidates[key]
             earlier = candidates.get(sighting.address)
             if sighting.replaces if earlier else len(candidates) < _MOST_CANDIDATES:
                 candidates[sighting.address] = sighting
                 self._unsaved.append((key, sighting))
+        return True
 
     def _weigh(self, sighting: Sighting) -> None:
-        others = {address: each for key in sighting.keys for address, each in self._candidates[key].items()}
-        others.pop(sighting.address, None)
-        if len(others) + 1 < FEWEST_ADDRESSES or self._is_known(sighting):
+        others = self._others(sighting)
+        # Comparing the texts is the costly part, so it comes last.
+        if len(others) + 1 < FEWEST_ADDRESSES or not is_stub([sighting, *others]) or self._is_known(sighting):
             return
-        group = [sighting, *filter(sighting.resembles, others.values())]
-        if len(group) < FEWEST_ADDRESSES or not is_stub(group):
+        group = [sighting, *filter(sighting.resembles, others)]
+        if not is_stub(group):
             return
         stub = Stub(sighting.pack(), any(each.follows_teaser for each in group))
         keys = {key for each in group if not each.saved_words for key in each.ends}

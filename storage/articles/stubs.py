@@ -4,7 +4,9 @@ The evidence is that many addresses give one text, so it holds in any language. 
 at several addresses, so each address is weighed by how little its page looks like one.
 """
 
+import math
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -21,14 +23,16 @@ from rubrika.text.folding import fold
 SHORT_WORDS = 150
 FEWEST_ADDRESSES = 3
 
-_NOTICE_WORDS = 60
-# So many addresses make a stub of a text that is: (a notice, short, longer).
-_IF_UNDATED = (3, 3, 8)
-_IF_UNDER_OWN_HEADLINE_OR_DATE = (3, 3, 5)
-_IF_LIKE_AN_ARTICLE = (5, 8, float("inf"))
+# How many addresses make a stub of a text of up to so many words, and of a longer one.
+_SIZES = (60, SHORT_WORDS, 300)
+_NEVER = math.inf
+_IF_UNDATED = (3, 3, 8, 8)
+_IF_UNDER_OWN_HEADLINE_OR_DATE = (3, 3, 5, 5)
+_IF_LIKE_AN_ARTICLE = (5, 8, _NEVER, _NEVER)
 # Addresses that lead to one page, as by a redirect, are more often just its other spellings.
-_IF_ALIASES = (6, 8, float("inf"))
+_IF_ALIASES = (6, 8, _NEVER, _NEVER)
 
+_TOPIC_CHARACTERS = 1500
 _KEY_WORDS = 5
 _KEY_CHARACTERS = 160
 _TERM_LETTERS = 5
@@ -80,11 +84,14 @@ class Sighting:
     @cached_property
     def keys(self) -> set[int]:
         """Many long articles end in one footer, so their keys hold their length too."""
-        return {key ^ self._spaces for key in self.ends} if self._spaces > SHORT_WORDS else set(self.ends)
+        return {key ^ self.length for key in self.ends} if self.length > SHORT_WORDS else set(self.ends)
 
     @cached_property
-    def _spaces(self) -> int:
-        return self.text.count(" ")
+    def length(self) -> int:
+        """In words, roughly."""
+        spaces = self.text.count(" ")
+        # A script without spaces has a word for each character.
+        return spaces if 30 * spaces > len(self.text) else len(self.words)
 
     @cached_property
     def words(self) -> list[int]:
@@ -123,12 +130,12 @@ class Sighting:
 
     def resembles(self, other: Self) -> bool:
         """Whether both give one text. Two reports on one template, with other figures or names, do not."""
+        if self.text == other.text and not (self.saved_words or other.saved_words):
+            return True
         if self.replaces or other.replaces:
             return _nearly_equal(self.bag, other.bag)
         # The first test is the cheap one, and settles most.
-        if abs(self._spaces - other._spaces) > 8 + self._spaces // 10 or not _nearly_equal(
-            self.bag, other.bag
-        ):
+        if abs(self.length - other.length) > 8 + self.length // 10 or not _nearly_equal(self.bag, other.bag):
             return False
         mine, theirs = self._split[1], other._split[1]
         figures = max((mine - theirs).total(), (theirs - mine).total())
@@ -161,32 +168,38 @@ class Stub:
 
 def is_stub(group: Collection[Sighting]) -> bool:
     """Whether the addresses that give one text are too many for an article."""
-    ids, headlines, days = set(), set(), set()
-    weight = 0.0
+    earlier: list[Sighting] = []
+    total = 0.0
     for sighting in sorted(group, key=lambda each: each.replaces):
-        article, length = sighting.article, len(sighting.words)
-        size = (length > _NOTICE_WORDS) + (length > SHORT_WORDS)
-        if sighting.replaces:
-            weight += 1 / FEWEST_ADDRESSES
-        elif sighting.is_genuine:
-            continue
-        elif article.external_id in ids:
-            weight += 0 if article.published_on else 1 / _IF_ALIASES[size]
-        elif not article.published_on:
-            weight += 1 / _IF_UNDATED[size]
-        elif article.published_on not in days or not (sighting.headline[0] in headlines or sighting.on_topic):
-            weight += 1 / _IF_UNDER_OWN_HEADLINE_OR_DATE[size]
-        else:
-            weight += 1 / _IF_LIKE_AN_ARTICLE[size]
-        ids.add(article.external_id)
-        headlines.add(sighting.headline[0])
-        days.add(article.published_on)
-    return weight > 0.999
+        total += weight(sighting, earlier)
+        earlier.append(sighting)
+    return total > 0.999
+
+
+def weight(sighting: Sighting, others: Collection[Sighting]) -> float:
+    """What this address adds to the evidence of the others. A total of 1 makes a stub."""
+    if sighting.replaces:
+        return 1 / FEWEST_ADDRESSES
+    article, size = sighting.article, bisect_left(_SIZES, sighting.length)
+    if any(other.article.external_id == article.external_id for other in others):
+        needed = _NEVER if article.published_on else _IF_ALIASES[size]
+    elif not article.published_on:
+        needed = _NEVER if size == len(_SIZES) and sighting.on_topic else _IF_UNDATED[size]
+    elif all(other.article.published_on != article.published_on for other in others) or not (
+        any(other.headline[0] == sighting.headline[0] for other in others) or sighting.on_topic
+    ):
+        needed = _IF_UNDER_OWN_HEADLINE_OR_DATE[size]
+    else:
+        needed = _IF_LIKE_AN_ARTICLE[size]
+    return 0 if needed == _NEVER or sighting.is_genuine else 1 / needed
 
 
 def is_on_topic(article: Article) -> bool:
     """Whether the text speaks of what the headline does."""
-    return share_of_terms(article.title or "", _without_title(article.text, article.title)) >= 0.25
+    return (
+        share_of_terms(article.title or "", _without_title(article.text[:_TOPIC_CHARACTERS], article.title))
+        >= 0.25
+    )
 
 
 def is_named_by_address(article: Article) -> bool:
