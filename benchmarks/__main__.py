@@ -8,7 +8,7 @@ from benchmarks.measure import CORPORA
 ALL = (
     *("label_quality", "label_speed", "label_memory", "doubt", "schemes"),
     *("clusters", "papers_nb", "papers_tr"),
-    *("extraction", "crawl_speed", "warc_speed"),
+    *("extraction", "crawl_speed", "warc_speed", "wordpress_requests", "many_sites", "site_software"),
     *("duplicates", "export_speed", "perplexity", "queries", "scale"),
 )
 

@@ -49,10 +49,10 @@ def read_file(file: File, options: Options, more: Mapping[str, Reader]) -> Itera
 
 def _wordpress_format(file: File) -> str:
     with file.open() as stream:
-        opening = stream.read(1 << 14).replace(b"\0", b"")  # which makes UTF-16 readable
+        opening = stream.read(1 << 16).replace(b"\0", b"")  # which makes UTF-16 readable
     if file.suffix in (".xml", ".wxr"):
         return "wxr" if b"wordpress.org/export/" in opening else ""
-    return "wp-json" if re.search(rb'"content"\s*:\s*\{\s*"(?:rendered|raw)"', opening) else ""
+    return "wp-json" if re.search(rb'"content"\s*:\s*\{\s*"(?:rendered|raw|protected)"', opening) else ""
 
 
 def is_one_article(path: Path) -> bool:
