@@ -10,7 +10,7 @@ from typing import Literal
 from urllib.parse import quote, unquote, urldefrag, urljoin, urlsplit
 
 from rubrika.crawler.extract.page import Page, host
-from rubrika.text.languages import CODES
+from rubrika.text.languages import CODES, rules
 from rubrika.text.phrases import phrases
 
 AddressKind = Literal["useless", "index", "category", "date", "tag", "author"]
@@ -43,6 +43,7 @@ _LISTING_QUERY = re.compile(
     r"|(?P<date>m=(?:19|20)\d\d(?:\d\d){0,2})|(?P<index>paged=\d+|debut_\w+=\d+|page=(?:plan|sommaire)))"
     r"(?:&(?:paged|debut_\w+|lang)=[^&]*)*"
 )
+_LABEL_QUERY = re.compile(r"\?(?:cat|tag=|rubrique|mot|page=)")
 _PAGE_OF_A_LISTING = re.compile(r"/(?:page/?\d{1,5}/?|index[-_]?\d{1,3}\.html?)$")
 _DATE_ARCHIVE = re.compile(
     r"(?:/(?:archives?|date|blog|posts))?/(?:19|20)\d\d/(?:0[1-9]|1[0-2])(?:/[0-3]\d)?/?"
@@ -67,7 +68,9 @@ _NO_DATES = (date(1970, 1, 1), date(1969, 12, 31))
 
 def own_address(page: Page) -> str:
     """The canonical address if it is on the same site, else the one fetched."""
-    canonical = resolved(page.url, page.head_links.get("canonical"))
+    if (named := page.head_links.get("canonical", page.url)) == page.url:
+        return page.url
+    canonical = resolved(page.url, named)
     if not canonical or not host(page.url):  # a saved file has no address of its own
         return canonical or page.url
     return canonical if host(canonical) == host(page.url) and not _is_wider(canonical, page.url) else page.url
@@ -189,7 +192,9 @@ def label_kind(url: str) -> str | None:
 
 def may_name_label(href: str) -> bool:
     """A quick test, which passes all that `label_kind` would accept."""
-    return _label_word().search(unquote(href).lower()) is not None
+    return not _label_folders().isdisjoint(href.lower().split("/")) or (
+        "?" in href and _LABEL_QUERY.search(href) is not None
+    )
 
 
 @cache
@@ -198,8 +203,12 @@ def _label_path() -> re.Pattern[str]:
 
 
 @cache
-def _label_word() -> re.Pattern[str]:
-    return re.compile(rf"(?:{_folders('category', 'tag')})[/=]|\?(?:cat|rubrique|mot|page=)")
+def _label_folders() -> frozenset[str]:
+    tables = [rules(code).get("pages", {}) for code in CODES]
+    names = [
+        name for table in tables for key in ("category_folder", "tag_folder") for name in table.get(key, ())
+    ]
+    return frozenset([*names, *(quote(name).lower() for name in names)])
 
 
 def _folders(*kinds: str) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
+from turbohtml import Element
+
 from rubrika.crawler.extract.addresses import day_in_address, id_in, own_address, path_of
 from rubrika.crawler.extract.generic.article import Analysis
 from rubrika.crawler.extract.generic.labels import Labels, section_in_address
@@ -51,9 +53,9 @@ class Fields:
         if self.first_page:
             raise Rejection(FURTHER_PAGE)
         address = own_address(page)
-        self.next_page = next_page(page, [page.url, address])
         if not selected:
             self.analysis.require_article()
+        self.next_page = self._next_page([page.url, address])
         lines = self._text_lines(may_be_short=bool(self.next_page))
         if not lines:
             self.missing += ["text"] if selected else []
@@ -92,7 +94,7 @@ class Fields:
         last = self
         for page in further:
             other, self.next_page = Fields(page, self._rules), None
-            following = next_page(page, first_urls)
+            following = other._next_page(first_urls)
             if not self._is_continued_by(other):
                 break
             # Each page may repeat the lead. One that repeats everything pages the comments, and not the text.
@@ -104,6 +106,12 @@ class Fields:
             self.further_pages.append(page.url)
             self.next_page = following if len(self.further_pages) + 1 < MAX_PAGES else None
         return last
+
+    def _next_page(self, first_urls: list[str]) -> str | None:
+        near = None if self._rules.text else self.analysis.surroundings
+        if near and near.tag != "main" and isinstance(near.parent, Element):
+            near = near.parent
+        return next_page(self._page, first_urls, near)
 
     def _is_continued_by(self, other: "Fields") -> bool:
         """Whether the other page has this one's headline and day, or names this one as canonical."""

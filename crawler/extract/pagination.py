@@ -7,7 +7,7 @@ must also link to each other as pages do, by a number, by "next page" or by `rel
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Literal
 
 from turbohtml import Element
@@ -21,7 +21,7 @@ MAX_PAGES = 50
 
 _IN_FOLDER = re.compile(r"(?<=[^/])/(?:(?:page|strana|seite)[/-]?)?(\d\d?)/?$")
 _IN_NAME = re.compile(r"(?<=[^/])[-_,](?:(?:page|strana|seite|p)[-_]?)?(\d\d?)(?=(?:\.[a-z]{3,5})?/?$)")
-_ENDS_IN_NUMBER = re.compile(r"[-_,/=a-z]\d\d?(?:\.[a-z]{3,5})?/?(?:[?&#]|$)")
+_ENDS_IN_NUMBER = re.compile(r"\d(?<!\d\d\d)(?:\.[a-z]{3,5})?/?(?:[?&#]|$)")
 _LONGEST_LABEL = 60
 
 
@@ -34,8 +34,8 @@ class _Place:
     form: Literal["query", "folder", "name", ""] = ""
 
 
-def next_page(page: Page, first_urls: list[str]) -> str | None:
-    """Where the article goes on, whose first page has these addresses."""
+def next_page(page: Page, first_urls: list[str], near: Element | None = None) -> str | None:
+    """Where the article goes on, whose first page has these addresses. The link must be `near` it."""
     articles = {_trimmed(path_of(url)) for url in first_urls}
     articles |= {
         place.article for place in _places(first_urls[0]) if place.form == "query" and place.number < 2
@@ -43,8 +43,9 @@ def next_page(page: Page, first_urls: list[str]) -> str | None:
     here = next((place.number for place in _places(page.url) if place.article in articles), 0)
     # Drupal counts from 0, so its second page is ?page=1, and its link to ?page=2 says 3.
     numbers = [here + 1] if here else [1, 2]
+    candidates = (near or page.tree).select(_to_pages(max(numbers)))
     found: dict[int, str] = {}
-    for url, _ in _page_links(page, "next", {here + 1, here + 2} if here else {2}, _to_pages(max(numbers))):
+    for url, _ in _page_links(page, "next", {here + 1, here + 2} if here else {2}, candidates):
         for place in _places(url):
             if place.article in articles and place.number in numbers and _may_be_paged(page, place):
                 found.setdefault(place.number, url)
@@ -57,7 +58,9 @@ def first_page(page: Page) -> str | None:
         canonical = own_address(page)
         if place.number > 1 and _trimmed(path_of(canonical)) == place.article:
             return canonical
-        for url, link in _page_links(page, "prev", {1, place.number - 1}, _to_article(place)):
+        for url, link in _page_links(
+            page, "prev", {1, place.number - 1}, page.tree.select(_to_article(place))
+        ):
             if _trimmed(path_of(url)) == place.article:
                 # On ?page=1, a link named 1 may be the page's own.
                 if place.number > 1 or _counts_from_zero(page, place):
@@ -80,7 +83,7 @@ def _counts_from_zero(page: Page, place: _Place) -> bool:
     """Whether ?page=1 is the second page: no link to ?page=2 is then named 2 or stands alone as "next"."""
     later = [
         link
-        for url, link in _page_links(page, "next", {2, 3}, _to_pages(2))
+        for url, link in _page_links(page, "next", {2, 3}, page.tree.select(_to_pages(2)))
         if _Place(place.article, 2, "query") in _places(url)
     ]
     numbers = {_words_of(link) for link in later if link}
@@ -94,19 +97,21 @@ def _may_be_paged(page: Page, place: _Place) -> bool:
     return place.number > 1 or (place.number == 1 and place.form == "query")
 
 
-def _page_links(page: Page, rel: str, numbers: set[int], among: str) -> Iterator[tuple[str, Element | None]]:
+def _page_links(
+    page: Page, rel: str, numbers: set[int], candidates: list[Element]
+) -> Iterator[tuple[str, Element | None]]:
     """The links on the site that say "next", "previous" or one of the numbers. None stands for a `link`."""
     site = host(page.url)
-    candidates = page.tree.select(among)
     links = [link for link in candidates if _is_page_link(link, rel, numbers)]
     for href, link in [(page.head_links.get(rel), None), *((link.attr("href"), link) for link in links)]:
         if (url := resolved(page.base_url, href)) and host(url) == site:
             yield url, link
 
 
+@cache
 def _to_pages(number: int) -> str:
     """Selects a few links, among which are those to the page of this number, counted from 1 or from 0."""
-    forms = (f"$='{number}'", f"$='{number}/'", f"*='{number}.'", f"*='={number}'", f"*='={number - 1}'")
+    forms = (f"$='{number}'", f"$='{number}/'", f"*='{number}.'", f"*='={number}'", f"*='page={number - 1}'")
     return f"a:is({', '.join(f'[href{form}]' for form in forms)})"
 
 
@@ -147,6 +152,8 @@ def _says_page(link: Element | None) -> bool:
 def _places(url: str) -> Iterator[_Place]:
     """The ways to read the address as a numbered page."""
     whole = path_of(url)
+    if not _ENDS_IN_NUMBER.search(whole):
+        return
     if found := PAGE_IN_QUERY.search(whole):
         yield _Place(_trimmed(whole[: found.start()] + whole[found.end() :]), int(found[1]), "query")
     path, mark, query = whole.partition("?")

@@ -28,6 +28,12 @@ def phrases(kind: str, *languages: str | None) -> re.Pattern[str]:
     return re.compile("|".join(sorted(phrase for table in tables for phrase in table.get(kind, ()))), re.I)
 
 
+@cache
+def lower_case_phrases(kind: str, *languages: str | None) -> re.Pattern[str]:
+    """Like `phrases`, for text in lower case, which is searched several times faster."""
+    return re.compile(phrases(kind, *languages).pattern)
+
+
 def is_general_section(name: str, language: str | None) -> bool:
     """Whether it names no topic, as "News" and "Uncategorized" do not."""
     return phrases("no_section", language).fullmatch(name) is not None

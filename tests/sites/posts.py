@@ -88,7 +88,7 @@ class Stored:
 def stored_articles(path):
     """From the public tables of a SQLite store."""
     with closing(sqlite3.connect(path)) as store:
-        topics = "SELECT topic FROM current_topics WHERE article_id = ?"
+        topics = "SELECT topic FROM article_topics WHERE article_id = ? AND origin = 'editor'"
         rows = store.execute("SELECT id, url, title, text, published_on, section, kind FROM articles")
         return [Stored(*row, [topic for (topic,) in store.execute(topics, [id_])]) for id_, *row in rows]
 

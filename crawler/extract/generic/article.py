@@ -66,6 +66,17 @@ class Analysis:
         return box if isinstance(box, Element) else None
 
     @cached_property
+    def surroundings(self) -> Element | None:
+        """Where the links to the article's own categories and tags can stand."""
+        if not self.box or not isinstance(self.box.parent, Element):
+            return self.box
+        return (
+            self.box.closest("article, .hentry, .h-entry, .type-post")
+            or self.box.closest("main")
+            or self.box.parent
+        )
+
+    @cached_property
     def language(self) -> str | None:
         """Of the core of the text; None where there is none."""
         if self._language or not self.outline.core:

@@ -80,7 +80,7 @@ def outline_of(page: Page, heading: Element | None, content: Element | None) -> 
     if heading and clutter.largest_container > _CLEAR_CONTAINER:
         holder = holder_of([heading, *clutter.holders])
         root = holder if isinstance(holder, Element) else root
-    lines = lines_of(root, clutter)
+    lines = lines_of(root, clutter.covers)
     weights = list(map(weight, lines))
     outline = Outline(lines, weights, teasers(lines, weights), largest_container=clutter.largest_container)
     if heading:

@@ -20,18 +20,19 @@ _LONGEST = 60
 _MOST_WORDS_IN_A_SECTION = 4
 _MOST_CATEGORIES = 6
 _MOST_TAGS = 30
+_LEVELS_OF_A_TEASER = 3
+_LEAST_HEADLINE = 25
+_MOST_CANDIDATES = 300
 _NODES_ABOVE_HEADLINE = 60
 _LEAST_SENTENCE = 100
 """Characters of a paragraph outside its links. With fewer, the paragraph may be a row of labels."""
 
-_ARTICLE = "article, .hentry, .h-entry, .type-post"
-_LABEL_REL = re.compile("tag|category")
 _ELSEWHERE = (
     "nav, aside, article, .widget, .sidebar, #sidebar, .wp-block-query, .wp-block-categories, "
     "[class*=related i], [class*=cloud], [class*=menu i], #comments, body > header, body > footer"
 )
 _CATEGORY_LIST = ".taxonomy-category, .cat-links, .post-categories, .p-category[href*=categor]"
-_BREADCRUMBS = "[class*=readcrumb], [id*=readcrumb], [class*=drobec]"
+_BREADCRUMBS = "[class*=readcrumb], #breadcrumb, #breadcrumbs"
 _CURRENT_ITEM = "li:is(.active, .current-post-parent), a:is([aria-current], .active)"
 _CRUMB_MARK = re.compile(r"\s*[>»›/→←«‹]+\s*")
 _FOLDER_NAME = re.compile(r"[^\W\d_]{3,}(?:[-_ ][^\W\d_]+)?")
@@ -62,16 +63,15 @@ class Labels:
     def categories(self) -> list[str]:
         """Those that the page declares, or links to beside the article."""
         page = self._page
-        names = self._sections(
-            [*page.metas.get("article:section", ()), *page.declared("articleSection")][:_MOST_CATEGORIES]
-        )
-        # A WordPress theme may declare only the first of a post's categories.
+        declared = [*page.metas.get("article:section", ()), *page.declared("articleSection")]
+        names = self._sections(declared[:_MOST_CATEGORIES])
         if page.is_wordpress or not names:
             linked = self._sections(self._linked("category"), any_length=True)
             # Nikola keeps tags under /categories/.
-            names += [
-                name for name in linked if page.is_wordpress or name not in page.metas.get("article:tag", ())
-            ]
+            tags = () if page.is_wordpress else page.metas.get("article:tag", ())
+            # Plugins for WordPress declare only the first category, or join them all with commas.
+            names = [name for name in names if "," not in name or not linked]
+            names += [name for name in linked if name not in tags]
         return [name for n, name in enumerate(names) if bare(name) not in map(bare, names[:n])]
 
     def likely_sections(self) -> list[str]:
@@ -93,38 +93,25 @@ class Labels:
     def _sections(self, values: Iterable[Any], any_length: bool = False) -> list[str]:
         return _real_sections(_names(values), self._page, self._language, any_length)
 
-    @cached_property
-    def _scope(self) -> Element | None:
-        """Where the article's own labels can stand."""
-        box = self._analysis.box
-        if not box or not isinstance(box.parent, Element):
-            return box
-        return box.closest(_ARTICLE) or box.closest("main") or box.parent
-
     def _linked(self, kind: str) -> list[str]:
         """The names on the links to the article's categories, or to its tags."""
-        scope, box = self._scope, self._analysis.box
-        if not scope or not box:
+        if not (box := self._analysis.box):
             return []
         # SPIP lists an article's keywords in the side column, where other software lists the site's.
         if kind == "tag" and "page_article" in self._page.body_classes:
             return [link.text for link in self._page.tree.select("a[rel~=tag]")]
-        names = self._own_names(self._links_in_scope, kind, box)
-        if not names:
-            marked = self._page.tree.select(f"a[rel~={kind}]")
-            names = self._own_names(marked, kind, box)
+        names = [
+            link.text for link in self._candidates if self._kind(link) == kind and self._is_own(link, box)
+        ]
         return names if len(set(names)) <= (_MOST_TAGS if kind == "tag" else _MOST_CATEGORIES) else []
 
     @cached_property
-    def _links_in_scope(self) -> list[Element]:
-        return [
-            link
-            for link in (self._scope.iter_elements("a") if self._scope else ())
-            if _LABEL_REL.search(link.attr("rel") or "") or may_name_label(link.attr("href") or "")
-        ]
-
-    def _own_names(self, links: list[Element], kind: str, box: Element) -> list[str]:
-        return [link.text for link in links if self._is_own(link, box) and self._kind(link) == kind]
+    def _candidates(self) -> list[Element]:
+        """The links marked as labels anywhere, and those near the article that lead to a category or tag."""
+        near = self._analysis.surroundings.iter_elements("a") if self._analysis.surroundings else ()
+        marked = self._page.tree.select("a:is([rel~=tag], [rel~=category])")
+        found = [link for link in near if may_name_label(link.attr("href") or "")]
+        return list(dict.fromkeys(marked + found))[:_MOST_CANDIDATES]
 
     def _kind(self, link: Element) -> str | None:
         rel = (link.attr("rel") or "").split()
@@ -151,6 +138,8 @@ class Labels:
                 and not apart.select_one("img, h2 a, h3 a")
             ):
                 return False
+        if _is_in_teaser(link, box, self._analysis.heading):
+            return False
         paragraph = link.closest("p, li")
         if not paragraph or link.attr("rel"):
             return True
@@ -161,7 +150,8 @@ class Labels:
 
     def _categories_in_classes(self) -> Iterator[str]:
         """WordPress gives a post the class `category-SLUG`, and a link elsewhere may give the name."""
-        classes = (self._scope and self._page.is_wordpress and self._scope.attr("class")) or ""
+        entry = self._analysis.surroundings if self._page.is_wordpress else None
+        classes = (entry and entry.attr("class")) or ""
         for slug in re.findall(r"(?<!\S)category-([\w-]*[a-z][\w-]*)", classes, re.A):
             link = self._page.tree.select_one(f"a[href$='/{slug}/'], a[href$='/{slug}']")
             yield link.text if link else slug.replace("-", " ")
@@ -170,9 +160,9 @@ class Labels:
         """A row of links above the headline, parted by arrows, of which the first leads to the front page."""
         heading = self._analysis.heading
         for link in islice(heading.preceding, _NODES_ABOVE_HEADLINE) if heading else ():
-            if isinstance(link, Element) and link.tag == "a" and link.parent and self._is_home(link):
-                after = link.next_sibling
-                if after and _CRUMB_MARK.fullmatch(after.text):
+            if type(link) is Element and link.tag == "a" and link.parent and (after := link.next_sibling):
+                is_crumb = len(after) < 2 and _CRUMB_MARK.fullmatch(after.text)
+                if is_crumb and self._is_home(link):
                     return self._after_home(link.parent.select("a[href]"))
         return []
 
@@ -185,6 +175,17 @@ class Labels:
     def _is_home(self, link: Element) -> bool:
         url = resolved(self._page.base_url, link.attr("href"))
         return url is not None and re.fullmatch(r"/?(?:\w\w/?|index\.\w+)?", urlsplit(url).path) is not None
+
+
+def _is_in_teaser(link: Element, box: Element, heading: Element | None) -> bool:
+    """Whether it is the kicker of another story, whose linked headline stands beside it."""
+    for holder in islice(link.ancestors, _LEVELS_OF_A_TEASER):
+        if holder == box or is_under(box, holder) or (heading and is_under(heading, holder)):
+            break
+        headline = holder.select_one(":is(h2, h3, h4) a, a :is(h2, h3, h4)")
+        if headline and headline != link and len(headline.text) > _LEAST_HEADLINE:
+            return True
+    return False
 
 
 def section_in_address(page: Page, language: str | None) -> list[str]:

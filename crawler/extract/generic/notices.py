@@ -1,14 +1,13 @@
 """Texts that stand in for an article: a consent notice, an error, a sales pitch, a stub before a paywall."""
 
 import re
-from functools import cache
 from itertools import islice
 
 from turbohtml import Element
 
 from rubrika.crawler.extract.page import Page
 from rubrika.text.markup.lines import UNSEEN, Line
-from rubrika.text.phrases import phrases, squeezed
+from rubrika.text.phrases import lower_case_phrases, phrases, squeezed
 
 # Sizes are in characters.
 _LONGEST_STUB = 1500
@@ -34,7 +33,7 @@ def notice_in(page: Page, title: str, lines: list[str], dated: bool, language: s
     lower = [line.lower() for line in lines]
 
     def share(kind: str) -> float:
-        return sum(len(line) for line in lower if _lower_case(kind, language).search(line)) / length
+        return sum(len(line) for line in lower if lower_case_phrases(kind, language).search(line)) / length
 
     is_the_subject = dated and phrases("consent", language).search(title)
     if not is_the_subject and share("consent") > _LEAST_SHARE_OF_CONSENT:
@@ -48,12 +47,6 @@ def notice_in(page: Page, title: str, lines: list[str], dated: bool, language: s
     if (not dated or share("offer") > _LEAST_SHARE_OF_SALES) and share("sales") > _LEAST_SHARE_OF_SALES:
         return "an offer of subscription"
     return None
-
-
-@cache
-def _lower_case(kind: str, language: str | None) -> re.Pattern[str]:
-    """For text in lower case, which is searched several times faster."""
-    return re.compile(phrases(kind, language).pattern)
 
 
 def _asks_for_password(page: Page, opening: str, speaks_of_one: bool) -> bool:

@@ -20,7 +20,7 @@ def html_to_text(fragment: str) -> str:
 def content_lines(content: Element) -> list[Line]:
     """The lines of an element that holds an article's body, without captions, share buttons and teasers."""
     clutter = Clutter(content)
-    lines = lines_of(content, clutter)
+    lines = lines_of(content, clutter.covers)
     holders = {content, *clutter.holders}
     paragraphs = [
         line for line in lines if (line.block.parent in holders or line.block in holders) and weight(line)

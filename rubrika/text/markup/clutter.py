@@ -43,6 +43,7 @@ _WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _STATE = re.compile(r"(?:^|[-_])(?:has|with|no|is|non)[-_]|^(?:tag|category|format)-|[:\[]", re.I)
 
 # Sizes are in characters.
+_LONGEST_NAMES = 500
 _LEAST_PARAGRAPH = 60
 _MOST_FOR_A_PARAGRAPH = 1000
 _LEAST_NAMED_BODY = 500
@@ -76,12 +77,12 @@ class Clutter:
         for holder in self.holders:
             self._spared.update((holder, *holder.ancestors))
 
-    def __call__(self, element: Element, tag: str, names: str | None) -> bool:
+    def covers(self, element: Element, tag: str, names: str | None) -> bool:
         return (
             tag in _TAGS
-            or (bool(names) and says_clutter(names))
+            or (names is not None and _says_clutter(names))
             # A subheading's id is made of its words.
-            or (bool(id_ := element.attr("id")) and tag[0] != "h" and says_clutter(id_))
+            or ((id_ := element.attr("id")) is not None and tag[0] != "h" and _says_clutter(id_))
             or (tag == "figure" and not element.select_one("table, blockquote, pre, figure"))
             or (element in self._marked and _is_hidden(element))
         ) and element not in self._spared
@@ -104,7 +105,7 @@ class Clutter:
             node = node.parent
         trust = self._known.get(node, 1)
         for node in reversed(unknown):
-            if self(node, node.tag, names := node.attr("class")):
+            if self.covers(node, node.tag, names := node.attr("class")):
                 is_never = node.tag in ("aside", "footer", "nav") or not _NEVER_ARTICLE.isdisjoint(
                     _words(f"{names} {node.attr('id')}")
                 )
@@ -149,22 +150,28 @@ def _containers(root: Element) -> Counter[Element]:
 
 def _words(names: str) -> list[str]:
     """`post`, `share` and `bar` for `post_shareBar`."""
-    return " ".join(_WORD.findall(names, 0, 500)).lower().split()
+    return " ".join(_WORD.findall(names, 0, _LONGEST_NAMES)).lower().split()
 
 
 @lru_cache(16384)
-def says_clutter(names: str) -> bool:
+def _says_clutter(names: str) -> bool:
     """Of a class attribute or an id. A site uses the same ones on every page."""
-    return _has_clutter_word(names) and any(
-        _has_clutter_word(name) and not _STATE.search(name) for name in names.split()
-    )
-
-
-def _has_clutter_word(names: str) -> bool:
-    words = _words(names)
-    return any(map(_is_clutter_word, words)) or not _PAIRS.isdisjoint(pairwise(words))
+    if not any(map(_is_suspect_word, _WORD.findall(names, 0, _LONGEST_NAMES))):
+        return False
+    return any(_is_clutter_name(name) for name in names[:_LONGEST_NAMES].split())
 
 
 @lru_cache(16384)
+def _is_clutter_name(name: str) -> bool:
+    words = _words(name)
+    named = any(map(_is_clutter_word, words)) or not _PAIRS.isdisjoint(pairwise(words))
+    return named and not _STATE.search(name)
+
+
+@lru_cache(16384)
+def _is_suspect_word(word: str) -> bool:
+    return _is_clutter_word(word := word.lower()) or any(word == second for _, second in _PAIRS)
+
+
 def _is_clutter_word(word: str) -> bool:
     return word in _NAMES or word.startswith(_STEMS) or word.endswith("caption")

@@ -8,7 +8,7 @@ from turbohtml import Element, Node
 from rubrika.text.languages import CODES
 from rubrika.text.markup.lines import HEADINGS, Line, without_repeats
 from rubrika.text.markup.prose import is_link, weight
-from rubrika.text.phrases import phrases
+from rubrika.text.phrases import lower_case_phrases
 
 _TEXT_TAGS = frozenset(["p", "blockquote", "table", "pre", *HEADINGS])
 _LABEL = re.compile(r"[^:]{3,25}:")
@@ -56,14 +56,14 @@ def _in_boxes(lines: list[Line], paragraphs: list[Line]) -> set[Line]:
 
 def _pointers(lines: list[Line]) -> set[Line]:
     """Lines that send the reader elsewhere, and the headings of lists of links."""
-    invitation = phrases("invitation", *CODES)
+    invitation = lower_case_phrases("invitation", *CODES)
     unwanted = set()
     for n, line in enumerate(lines):
         text = line.text
         if line.linked:
             labelled = 0.5 < line.linked < 1 and _LABEL.match(text)
             in_list = is_link(line) and any(map(is_link, lines[max(0, n - 1) : n] + lines[n + 1 : n + 2]))
-            if labelled or in_list or (len(text) < _LONGEST_INVITATION and invitation.search(text)):
+            if labelled or in_list or (len(text) < _LONGEST_INVITATION and invitation.search(text.lower())):
                 unwanted.add(line)
         elif len(text) < _LONGEST_LIST_HEADING and any(map(is_link, lines[n + 1 : n + 2])):
             unwanted.update([line] if line.block.tag in HEADINGS or text.endswith(":") else [])

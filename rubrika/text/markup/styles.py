@@ -31,8 +31,8 @@ _LARGE_SCREENS = re.compile(
     r"|(?:show|only)-(?:on-|for-)?(?:desktop|large)|desktop-only)\b"
 )
 _SCREEN_READERS = re.compile(r"(?<!not-)sr-only|screen-reader|visually-?hidden")
-_VARIANT_WORDS = ("hid", "only", "none", "visible", "show", "reader")
-"""One of these is in each of the above, and they are much quicker to look for."""
+_VARIANT_WORD = re.compile("hid|only|none|visible|show|reader")
+"""One of these is in each of the above, and it is much quicker to look for."""
 
 
 class Styles:
@@ -54,20 +54,24 @@ class Styles:
         if above_left and above_right and right[0].isupper() and left[-1] in _SENTENCE_END:
             return True
         between = [node for node in above_left + above_right if isinstance(node, Element)]
-        if any(self._has(element, _SETS_APART, _APART_CLASS) for element in between):
+        # Style sheets are long, so they are read only where one element ends and another begins.
+        by_sheets = bool(above_left and above_right)
+        if any(self._has(element, _SETS_APART, _APART_CLASS, by_sheets) for element in between):
             return True
         return (
             bool(between)
             and isinstance(shared, Element)
-            and self._has(shared, _SETS_CHILDREN_APART, _LAYOUT_CLASS)
+            and self._has(shared, _SETS_CHILDREN_APART, _LAYOUT_CLASS, by_sheets)
         )
 
-    def _has(self, element: Element, declaration: re.Pattern[str], utility: re.Pattern[str]) -> bool:
+    def _has(
+        self, element: Element, declaration: re.Pattern[str], utility: re.Pattern[str], by_sheets: bool
+    ) -> bool:
         names = element.attr("class") or ""
         if declaration.search(element.attr("style") or "") or utility.search(names):
             return True
         keys = [f".{name}" for name in names.split()[:_MOST_NAMES]] + ["span"] * (element.tag == "span")
-        return any(
+        return by_sheets and any(
             declaration.search(body) and _matches(element, selector)
             for key in keys
             for selector, body in self._rules_for(key)
@@ -99,9 +103,9 @@ def _matches(element: Element, selector: str) -> bool:
         return False
 
 
-@lru_cache(8192)
+@lru_cache(16384)
 def _names_a_variant(names: str) -> bool:
-    return any(map(names.__contains__, _VARIANT_WORDS)) and bool(
+    return _VARIANT_WORD.search(names) is not None and bool(
         _SMALL_SCREENS.search(names) or _SCREEN_READERS.search(names)
     )
 

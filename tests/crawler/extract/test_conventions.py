@@ -64,6 +64,7 @@ def wordpress(content, classes="single", footer=""):
         ('<a href="/rubrika/doprava">doprava</a> <a href="/štítek/kolo">kolo</a>', "doprava", ("kolo",)),
         ('<a href="/tag/trat-na-letiste-vaclava-havla/">trať na letiště</a>', None, ("trať na letiště",)),
         ('<a rel="category tag" href="/category/uncategorized/">Uncategorized</a>', None, ()),
+        (f'<a href="/category/sport/">sport</a><h3><a href="/other">{OTHER}</a></h3>', None, ()),
         ('<a href="https://elsewhere.example/tag/kolo/">kolo</a>', None, ()),
     ],
 )
