@@ -67,4 +67,5 @@ def _item(post: Post, file: File, line: int, options: Options) -> Item:
         return BadRow(file.name, line, str(error))
     if not article.text:
         return Skipped(file.name, "a post without text")
-    return Found(article if host else replace(article, url=None), file.name, line)
+    lost_date = None if article.published_on else post.date
+    return Found(article if host else replace(article, url=None), file.name, line, lost_date=lost_date)
