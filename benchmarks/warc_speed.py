@@ -9,8 +9,8 @@ from pathlib import Path
 
 from warcio import StatusAndHeaders, WARCWriter
 
-from benchmarks.extraction import Found, Saved, by_rubrika, saved_pages, text_f1
-from benchmarks.measure import Cost, in_turns, python, report, rubrika
+from benchmarks.measure import SHARED, Cost, in_turns, python, report, rubrika
+from tests.crawler.extract.saved_pages import Found, Saved, by_rubrika, saved_pages, text_f1
 
 
 def write_warc(path: Path, pages: list[Saved], copies: range) -> Path:
@@ -33,7 +33,7 @@ def main() -> None:
     parser.add_argument("--copies", type=int, default=30, help="of the saved pages")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    pages, copies, runs = list(saved_pages()), arguments.copies, count()
+    pages, copies, runs = list(saved_pages(SHARED / "data")), arguments.copies, count()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         halves = [write_warc(folder / f"{n}.warc.gz", pages, range(n, copies, 2)) for n in (0, 1)]
