@@ -24,11 +24,12 @@ SHORT_WORDS = 150
 FEWEST_ADDRESSES = 3
 
 # How many addresses make a stub of a text of up to so many words, and of a longer one.
-_SIZES = (60, SHORT_WORDS, 300)
+_SIZES = (60, SHORT_WORDS, 250)
 _NEVER = math.inf
 _IF_UNDATED = (3, 3, 8, 8)
 _IF_UNDER_OWN_HEADLINE_OR_DATE = (3, 3, 5, 5)
-_IF_LIKE_AN_ARTICLE = (5, 8, _NEVER, _NEVER)
+_IF_DATED_BY_ADDRESS = (5, 8, _NEVER, _NEVER)
+_IF_LIKE_AN_ARTICLE = (8, _NEVER, _NEVER, _NEVER)
 # Addresses that lead to one page, as by a redirect, are more often just its other spellings.
 _IF_ALIASES = (6, 8, _NEVER, _NEVER)
 
@@ -89,9 +90,9 @@ class Sighting:
     @cached_property
     def length(self) -> int:
         """In words, roughly."""
-        spaces = self.text.count(" ")
+        spaces = sum(map(self.text.count, " \n\N{NO-BREAK SPACE}"))
         # A script without spaces has a word for each character.
-        return spaces if 30 * spaces > len(self.text) else len(self.words)
+        return spaces if 12 * spaces > len(self.text) else len(self.words) + self._split[1].total()
 
     @cached_property
     def words(self) -> list[int]:
@@ -124,6 +125,10 @@ class Sighting:
     def pack(self) -> bytes:
         return np.array(self.words, "<u4").tobytes()
 
+    def shares_headline(self, other: Self) -> bool:
+        """But for its figures."""
+        return self.article.title == other.article.title or self.headline[0] == other.headline[0]
+
     def equals(self, other: Self) -> bool:
         """But for what changes with each request."""
         return (self.headline, self._split) == (other.headline, other._split)
@@ -145,7 +150,7 @@ class Sighting:
             return False
         if self.headline == other.headline:
             return not (figures and self.article.published_on and other.article.published_on)
-        return self.headline[0] != other.headline[0] and not (self.on_topic and other.on_topic)
+        return not (self.shares_headline(other) or (self.on_topic and other.on_topic))
 
 
 @dataclass(frozen=True)
@@ -186,12 +191,19 @@ def weight(sighting: Sighting, others: Collection[Sighting]) -> float:
     elif not article.published_on:
         needed = _NEVER if size == len(_SIZES) and sighting.on_topic else _IF_UNDATED[size]
     elif all(other.article.published_on != article.published_on for other in others) or not (
-        any(other.headline[0] == sighting.headline[0] for other in others) or sighting.on_topic
+        any(map(sighting.shares_headline, others)) or sighting.on_topic
     ):
         needed = _IF_UNDER_OWN_HEADLINE_OR_DATE[size]
+    elif _is_dated_by_address(article):
+        needed = _IF_DATED_BY_ADDRESS[size]
     else:
         needed = _IF_LIKE_AN_ARTICLE[size]
     return 0 if needed == _NEVER or sighting.is_genuine else 1 / needed
+
+
+def _is_dated_by_address(article: Article) -> bool:
+    """Then even a stub has a date."""
+    return not article.published_at and str(article.published_on)[:4] in (article.url or "")
 
 
 def is_on_topic(article: Article) -> bool:

@@ -3,8 +3,8 @@ import random
 import pytest
 
 import rubrika
-from benchmarks.duplicates import COPIES, score
 from rubrika.storage.duplicates import groups as duplicates
+from tests.planted_copies import COPIES, score
 
 
 def marks(store):
@@ -110,6 +110,6 @@ def test_a_template_that_many_share_costs_each_a_few_comparisons(store, add, pro
 
 @pytest.mark.parametrize("corpus", ["ctdc", "ant"])
 def test_recall_and_precision_on_real_articles(shared_data, corpus):
-    found = score(corpus, 1200)
+    found = score(shared_data / "corpora", corpus, 1200)
     assert min(found[change.__name__] for change in COPIES) >= 0.98
     assert found["precision"] >= 0.99

@@ -85,7 +85,10 @@ def test_stubs_that_slipped_in_one_by_one_are_taken_back(store, crawl, story, pr
     assert rubrika.sql("SELECT max(id) FROM articles", db=store) == [(4,)]
 
 
-@pytest.mark.parametrize(("words", "fields"), [(400, {}), (30, {"published_on": DAY})])
+@pytest.mark.parametrize(
+    ("words", "fields"),
+    [(400, {}), (30, {"published_on": DAY}), (90, {"published_on": DAY, "url": "http://a.test/2025/03/04/"})],
+)
 def test_a_long_or_dated_stub_takes_more_addresses(store, crawl, prose, words, fields):
     text = prose(words)
     assert crawl(*(stub(str(n), text, **fields) for n in range(10))).rejected == {STUB: 10}
@@ -96,20 +99,21 @@ def test_each_source_has_its_own_stubs(crawl):
 
 
 def test_real_copies_and_reports_on_a_template_are_articles(crawl, story):
-    syndicated, brief = story("s"), story("b", 1, 50)
+    syndicated, story_of_100, brief = story("s"), story("m", 2, 50), story("b", 1, 50)
     slug = brief["title"].replace(" ", "-")
     rate = (
         "Koruna dnes vůči euru posílila a odpoledne se obchodovala za {},{} Kč, uvedla ve své zprávě banka."
     )
     result = crawl(
         *(syndicated | {"external_id": f"s{n}"} for n in range(30)),
+        *(story_of_100 | {"external_id": f"m{n}"} for n in range(12)),
         *(brief | {"external_id": f"b{n}", "url": f"http://a.test/{n}/{slug}"} for n in range(12)),
         *(
             stub(f"r{n}", rate.format(24, n), title="Koruna posílila", published_on=DAY + timedelta(n))
             for n in range(60)
         ),
     )
-    assert (result.added, result.held) == (102, [])
+    assert (result.added, result.held) == (114, [])
 
 
 def test_files_are_not_screened(add):
