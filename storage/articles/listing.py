@@ -17,6 +17,7 @@ from rubrika.storage.topics.current import read_topics
 from rubrika.storage.topics.given import group_corrections
 from rubrika.storage.topics.label_filter import LabelFilter
 from rubrika.storage.topics.model_choice import find_scheme
+from rubrika.storage.topics.planning import unindexed
 
 _SMALL_TOPIC = 5000
 
@@ -76,7 +77,7 @@ def count_selected(connection: Connection, selection: Selection, most: int | Non
     if selection.topics:
         found = select(row.article_id).where(labels.counts(by_topic=True)).distinct()
         if conditions:
-            found = found.join_from(assigned_topics, articles, articles.c.id == row.article_id + 0)
+            found = found.join_from(assigned_topics, articles, articles.c.id == unindexed(row.article_id))
     else:
         found = select(articles.c.id).where(*labels.conditions(articles.c.id))
     counted = select(func.count()).select_from(found.where(*conditions).limit(most).subquery())

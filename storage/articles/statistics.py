@@ -12,6 +12,7 @@ from rubrika.storage.tables.articles import article_topics, articles
 from rubrika.storage.tables.topics import assigned_topics
 from rubrika.storage.topics.examples import publishers_labels
 from rubrika.storage.topics.label_filter import LabelFilter, origin_kind
+from rubrika.storage.topics.planning import unindexed
 from rubrika.storage.topics.shelves import Shelf
 
 
@@ -128,7 +129,9 @@ def count_by_topic(connection: Connection, selection: Selection) -> dict[str, in
     topic, labels = assigned_topics.c.topic, LabelFilter(connection, selection)
     query = select(topic, func.count()).where(labels.counts(by_topic=True)).group_by(topic)
     if conditions := selection.article_conditions():
-        query = query.join(articles, articles.c.id == assigned_topics.c.article_id + 0).where(*conditions)
+        query = query.join(articles, articles.c.id == unindexed(assigned_topics.c.article_id)).where(
+            *conditions
+        )
     return dict(connection.execute(query).all())
 
 
@@ -147,7 +150,7 @@ def _count_topics(
     """Rows of topic, the keys, articles and words, for the topics that pass the selection."""
     labels, columns = LabelFilter(connection, selection), (assigned_topics.c.topic, *keys)
     if selection.topics:
-        joined = assigned_topics.join(articles, articles.c.id == assigned_topics.c.article_id + 0)
+        joined = assigned_topics.join(articles, articles.c.id == unindexed(assigned_topics.c.article_id))
         query = select().select_from(joined).where(labels.counts(by_topic=True))
     else:
         query = _with_articles(assigned_topics).where(labels.counts())
@@ -161,8 +164,8 @@ def _selected(connection: Connection, selection: Selection) -> list[ColumnElemen
 
 def _with_articles(labels: Table) -> Select[Any]:
     """The two tables joined, with no columns yet."""
-    # The addition makes SQLite start from the articles. From the labels it would read their pages at random.
-    return select().select_from(articles.join(labels, labels.c.article_id == articles.c.id + 0))
+    # SQLite must start from the articles. From the labels it would read their pages at random.
+    return select().select_from(articles.join(labels, labels.c.article_id == unindexed(articles.c.id)))
 
 
 def _summed(rows: Iterable[tuple[tuple[Any, ...], tuple[int, ...]]]) -> list[tuple[Any, ...]]:

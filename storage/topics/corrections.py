@@ -20,6 +20,7 @@ from rubrika.storage.topics.given import (
     of_origin,
     read_given,
 )
+from rubrika.storage.topics.planning import unindexed
 from rubrika.storage.topics.shelves import find_article
 
 
@@ -77,7 +78,7 @@ def list_corrections(
         articles
     )
     if source is not None:
-        query = query.where(articles.c.source + "" == source)
+        query = query.where(unindexed(articles.c.source) == source)
     if scheme is not None:
         query = query.where(corrections.c.scheme == scheme)
     rows = connection.execute(query.order_by(corrections.c.revision.desc()).limit(limit).offset(offset)).all()

@@ -13,6 +13,7 @@ from rubrika.storage.tables.topics import assigned_topics
 from rubrika.storage.topics.current import read_topics
 from rubrika.storage.topics.given import GROUP_ID, group_members
 from rubrika.storage.topics.model_choice import ModelChoice
+from rubrika.storage.topics.planning import unindexed
 from rubrika.storage.topics.rules import BELOW_EDITOR, NO_TOPIC
 from rubrika.storage.topics.shelves import Shelf
 
@@ -56,20 +57,23 @@ def _lowest(
     if not (labellers := choice.labellers(shelf, scheme)):
         return
     row = assigned_topics.c
-    own = (row.article_id == articles.c.id + 0) & (row.scheme == scheme)
+    own = (row.article_id == unindexed(articles.c.id)) & (unindexed(row.scheme) == scheme)
     seen = articles.c.revision <= max(labeller.through_revision for labeller in labellers)
-    counting = (row.hidden + 0 == 0) | row.origin.not_in([USER, EDITOR])
+    counting = (unindexed(row.hidden) == 0) | row.origin.not_in([USER, EDITOR])
     without_topic = select(row.article_id).where(own, counting).limit(1).scalar_subquery().is_(None)
     unlabelled = select(literal(0.0), articles.c.id, null()).where(shelf.condition, seen, without_topic)
     labelled = select(row.score, row.article_id, row.topic).join_from(articles, assigned_topics, own)
     labelled = labelled.where(
-        shelf.condition, row.rank == 1, row.origin.not_in([USER, EDITOR]), (row.hidden + 0).in_(_UNCORRECTED)
+        shelf.condition,
+        row.rank == 1,
+        row.origin.not_in([USER, EDITOR]),
+        unindexed(row.hidden).in_(_UNCORRECTED),
     )
     score, id_ = after
     labelled = labelled.where((row.score > score) | ((row.score == score) & (row.article_id > id_)))
     queries = [labelled.order_by(row.score, row.article_id)]
     if score <= 0:
-        queries.append(unlabelled.where(articles.c.id + 0 > id_).order_by(articles.c.id + 0))
+        queries.append(unlabelled.where(unindexed(articles.c.id) > id_).order_by(unindexed(articles.c.id)))
     for query in queries:
         yield from map(Doubt._make, connection.execute(query.limit(limit)))
 

@@ -10,6 +10,7 @@ from rubrika.storage.articles.record import EDITOR
 from rubrika.storage.bulk import among, prefer_indexes
 from rubrika.storage.tables.articles import article_topics, articles
 from rubrika.storage.tables.topics import corrections
+from rubrika.storage.topics.planning import unindexed
 from rubrika.storage.topics.shelves import Shelf
 
 OWN = ""
@@ -55,7 +56,7 @@ GIVEN_COLUMNS = (*articles.c["id", "source", "language", "revision"], GROUP_ID, 
 
 def of_origin(origin: str) -> ColumnElement[bool]:
     """For use beside article ids. Given a bare `origin = ?`, SQLite walks all of that origin's labels."""
-    return article_topics.c.origin + "" == origin
+    return unindexed(article_topics.c.origin) == origin
 
 
 def read_given(connection: Connection, ids: Collection[int]) -> list[GivenLabels]:

@@ -11,6 +11,7 @@ from rubrika.storage.tables.topics import assigned_topics
 from rubrika.storage.topics.current import EVERY_FLAG
 from rubrika.storage.topics.keywords import TOPIC, counted_shelves, look_up_statuses
 from rubrika.storage.topics.model_choice import find_scheme
+from rubrika.storage.topics.planning import unindexed
 from rubrika.storage.topics.rules import BELOW_EDITOR, BELOW_USER, NO_TOPIC, Assigned
 
 
@@ -37,11 +38,11 @@ class LabelFilter:
 
     def counts(self, label: Any = assigned_topics, *, by_topic: bool = False) -> ColumnElement[bool]:
         """That a row of `assigned_topics` passes. Rows are found by article, or else `by_topic`."""
-        hidden, selection = label.c.hidden if by_topic else label.c.hidden + 0, self.selection
-        conditions = [label.c.scheme == self.scheme]
+        hidden, selection = label.c.hidden if by_topic else unindexed(label.c.hidden), self.selection
+        conditions = [(label.c.scheme if by_topic else unindexed(label.c.scheme)) == self.scheme]
         if self._keywords:
             conditions.append(hidden.in_([flags | extra for flags in self._flags for extra in (0, NO_TOPIC)]))
-            conditions.append((label.c.hidden + 0).in_(self._flags) | label.c.topic.in_(self._keywords))
+            conditions.append(unindexed(label.c.hidden).in_(self._flags) | label.c.topic.in_(self._keywords))
         else:
             conditions.append(hidden.in_(self._flags))
         if selection.topics:

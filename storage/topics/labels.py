@@ -5,17 +5,13 @@ from typing import NamedTuple, TypeAlias
 
 from sqlalchemy import Connection, delete, insert, select
 
-from rubrika.storage.articles.counters import last_revision as last_revision
 from rubrika.storage.bulk import among, insert_rows, integers, prefer_indexes
 from rubrika.storage.tables.articles import article_topics, articles
 from rubrika.storage.tables.models import labellings
-from rubrika.storage.topics.corrections import write_correction as write_correction
 from rubrika.storage.topics.current import store_model_topics
 from rubrika.storage.topics.given import of_origin
 from rubrika.storage.topics.shelves import Shelf as Shelf
 from rubrika.storage.topics.shelves import count_newer, headed_text
-from rubrika.storage.topics.shelves import find_article as find_article
-from rubrika.storage.topics.shelves import find_shelves as find_shelves
 from rubrika.storage.topics.shelves import list_shelves as list_shelves
 
 Scored: TypeAlias = Sequence[tuple[str, float]]

@@ -8,10 +8,6 @@ from dataclasses import dataclass
 from tqdm import tqdm
 
 from rubrika.api.labels.borrowing import borrow
-from rubrika.api.labels.review import Corrected as Corrected
-from rubrika.api.labels.review import Uncertain as Uncertain
-from rubrika.api.labels.review import correct as correct
-from rubrika.api.labels.review import least_certain as least_certain
 from rubrika.errors import RubrikaError, UsageError
 from rubrika.storage.database import Location, Store, open_store
 from rubrika.storage.topics.given import OWN

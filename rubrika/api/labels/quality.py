@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
+from math import sqrt
 from statistics import fmean
 
 from rubrika.classify.metrics import calibration_error, count_topics, macro_f1, micro, precision_at
@@ -65,6 +67,51 @@ class Quality:
     confusions: list[Confusion]
     reliability: list[ScoreBand]
     min_scores: list[Cut]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    source: str
+    language: str | None
+    split: str
+    """`time`, `random` or `file`."""
+    since: date | None
+    """In a split by time, the first day of the test articles."""
+    training_articles: int
+    test_articles: int
+    left_out: dict[str, int]
+    methods: list[Quality]
+
+    @property
+    def best(self) -> Quality:
+        return max(self.methods, key=lambda quality: quality.micro_f1)
+
+    @property
+    def verdict(self) -> str:
+        best, *others = sorted(self.methods, key=lambda quality: -quality.micro_f1)
+        figure = f"micro F1 {100 * best.micro_f1:.1f} %"
+        if not others:
+            return f"{best.method} reaches {figure}."
+        second, lead = others[0], best.micro_f1 - others[0].micro_f1
+        against = f"{figure}, against {100 * second.micro_f1:.1f} % for {second.method}"
+        # The standard error of a share among so many articles.
+        if lead <= sqrt(best.micro_f1 * (1 - best.micro_f1) / self.test_articles):
+            return f"{best.method} is best, but by no more than chance may give: {against}."
+        return f"{best.method} is best: {against}."
+
+    @property
+    def description(self) -> str:
+        which = {
+            "time": f"published since {self.since}",
+            "random": "drawn at random",
+            "file": "of the test file",
+        }
+        left_out = ", ".join(f"{count:,} {reason}" for reason, count in self.left_out.items())
+        return (
+            f"trained on {self.training_articles:,} articles "
+            f"and tested on {self.test_articles:,} {which[self.split]}."
+            + (f" Left out: {left_out}." if left_out else "")
+        )
 
 
 def measure(

@@ -1,18 +1,14 @@
 """An evaluation as one HTML file, with no script and nothing to fetch."""
 
-from __future__ import annotations
-
 import math
 import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-if TYPE_CHECKING:
-    from rubrika.api.labels.evaluation import Evaluation
+from rubrika.api.labels.quality import Evaluation
 
 
 def write_report(path: Path, evaluations: Sequence[Evaluation]) -> None:
