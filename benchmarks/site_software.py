@@ -41,7 +41,8 @@ ARABIC_TAGS = ("تونس", "سوسة", "الحكومة", "ليبيا", "وزار
 GENERATORS = {
     "Pelican, notmyidea": ("pelican", generators.pelican),
     "Pelican, simple": ("pelican", partial(generators.pelican, theme="simple")),
-    "Hugo": ("hugo", generators.hugo),
+    "Hugo, categories as folders": ("hugo", partial(generators.hugo, in_folders=True)),
+    "Hugo, categories as a taxonomy": ("hugo", generators.hugo),
     "Hexo, Landscape": ("hexo", generators.hexo),
     "Hexo, NexT": ("hexo", partial(generators.hexo, theme="next")),
     "Jekyll, Minima": ("jekyll", generators.jekyll),

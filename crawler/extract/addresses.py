@@ -183,6 +183,11 @@ def _service_page() -> re.Pattern[str]:
     return re.compile(rf"(?:/\w\w|/user)?/(?:{phrases('service_page', *CODES).pattern})(?:\.html?|\.php)?/?")
 
 
+def listing_of(url: str) -> str:
+    """The first page of the listing of which this is a page."""
+    return _PAGE_OF_A_LISTING.sub("/", url)
+
+
 def label_kind(url: str) -> str | None:
     """`category` or `tag` for the address of one. A link that labels an article may have any name."""
     path, _, query = unquote(path_of(url)).lower().partition("?")

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 from turbohtml import Element
 
 from rubrika.crawler.extract.addresses import day_in_address, id_in, own_address, path_of
 from rubrika.crawler.extract.generic.article import Analysis
-from rubrika.crawler.extract.generic.labels import Labels, section_in_address
+from rubrika.crawler.extract.generic.labels import Labels
 from rubrika.crawler.extract.generic.listings import LISTING, is_declared_listing
 from rubrika.crawler.extract.generic.notices import is_stub, notice_in
 from rubrika.crawler.extract.generic.published import day_of, find_published, local_day
@@ -20,7 +21,7 @@ from rubrika.crawler.page_rules import PageRules
 from rubrika.storage.articles.record import Article, Kind
 from rubrika.text.dates import parse_date
 from rubrika.text.detection import detect_language, in_script_of
-from rubrika.text.phrases import bare, is_general_section
+from rubrika.text.phrases import bare
 
 FURTHER_PAGE = "a further page of an article"
 
@@ -74,7 +75,9 @@ class Fields:
         kind = self._kind
         if kind == "article" and any(fields._is_stub(lines, language) for fields in {self, last}):
             kind = "paywalled"
-        section, keywords = self._labels(listed_section, listed_keywords, language, last)
+        labels = Labels(self.analysis, language)
+        section = self._section(labels, listed_section)
+        keywords = self._keywords(labels, section, listed_keywords, last)
         return Article(
             source=source,
             external_id=self._id(address),
@@ -83,7 +86,7 @@ class Fields:
             text=text,
             language=language,
             section=section,
-            keywords=keywords,
+            keywords=tuple(dict.fromkeys(word for word in keywords if word not in rules.ignore_keywords)),
             published_on=day,
             published_at=moment,
             kind=kind,
@@ -153,31 +156,34 @@ class Fields:
         pattern = self._rules.id_pattern
         return (pattern and (id_in(self._page.url, pattern) or id_in(address, pattern))) or path_of(address)
 
-    def _labels(
-        self, listed_section: str | None, listed_keywords: Sequence[str], language: str | None, last: "Fields"
-    ) -> tuple[str | None, tuple[str, ...]]:
-        """The section and the keywords. Of several categories, all but the first open the keywords."""
-        rules, labels = self._rules, Labels(self.analysis, language)
-        names, categories = [*self._found["section"][:1], listed_section], []
+    def _section(self, labels: Labels, listed: str | None) -> str | None:
+        rules = self._rules
+        names = [*self._found["section"][:1], listed]
         if rules.section == ():
-            categories = labels.categories()
-            if listed_section not in rules.sections and is_general_section(listed_section or "", language):
-                listed_section = None
-            names = [*categories, *labels.likely_sections(), listed_section]
-            names += section_in_address(self._page, language)
+            names = list(labels.sections(listed) if rules.sections else islice(labels.sections(listed), 1))
             names.sort(key=lambda name: name not in rules.sections and name not in rules.sections.values())
         name = next(filter(None, names), None)
-        keywords = self._found["keywords"] or last._found["keywords"]
-        if rules.keywords == ():
-            tags = labels.keywords() or (
-                Labels(last.analysis, language).keywords() if last is not self else []
-            )
-            others = [rules.sections.get(other, other) for other in categories if other != name]
-            keywords = [*others, *(tags or (word for word in listed_keywords if word != name))]
-        return (
-            name and rules.sections.get(name, name),
-            tuple(dict.fromkeys(word for word in keywords if word not in rules.ignore_keywords)),
+        return name and rules.sections.get(name, name)
+
+    def _keywords(
+        self, labels: Labels, section: str | None, listed: Sequence[str], last: "Fields"
+    ) -> list[str]:
+        """Of several categories, all but the section come first. Tags may stand on the `last` page alone."""
+        rules = self._rules
+        if rules.keywords != ():
+            return self._found["keywords"] or last._found["keywords"]
+        tags = labels.keywords() or (
+            Labels(last.analysis, labels.language).keywords() if last is not self else []
         )
+        categories = labels.categories if rules.section == () else []
+        # A feed mixes categories and tags. They add nothing where the page has both.
+        others = [
+            *categories,
+            *(() if tags and categories else labels.real_sections(listed, any_length=True)),
+        ]
+        others = [name for other in others if (name := rules.sections.get(other, other)) != section]
+        known = set(map(bare, [section or "", *tags])) if others else ()
+        return [*(name for name in others if bare(name) not in known), *tags]
 
     def _published(self, language: str | None) -> tuple[date | None, datetime | None]:
         """The publisher's own day, and the moment where its time zone is known."""

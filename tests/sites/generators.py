@@ -36,8 +36,8 @@ class StaticSite:
         assert not done.returncode, (done.stdout + done.stderr)[-2000:]
 
 
-def hugo(site, posts):
-    """With the theme that `hugo new theme` writes, which shows tags and no categories."""
+def hugo(site, posts, in_folders=False):
+    """With the theme that `hugo new theme` writes, whose posts show their tags and not their categories."""
     site.write("hugo.json", "{}")
     site.run("hugo", "new", "theme", "stock")
     shutil.rmtree(site.folder / "themes" / "stock" / "content")
@@ -46,8 +46,7 @@ def hugo(site, posts):
     settings["markup"] = {"goldmark": {"renderer": {"unsafe": True}}}
     site.write("hugo.json", json.dumps(settings))
     for n, post in enumerate(posts):
-        # A section is a folder in Hugo.
-        section = post.categories[0].replace(" ", "-")
+        section = post.categories[0].replace(" ", "-") if in_folders else "posts"
         site.write_post(f"content/{section}/story-{n}.md", post)
         post.url = f"{site.url}/{section}/story-{n}/"
     site.run("hugo")

@@ -40,7 +40,7 @@ _FOLDER_NAME = re.compile(r"[^\W\d_]{3,}(?:[-_ ][^\W\d_]+)?")
 
 class Labels:
     def __init__(self, analysis: Analysis, language: str | None) -> None:
-        self._analysis, self._page, self._language = analysis, analysis.page, language
+        self._analysis, self._page, self.language = analysis, analysis.page, language
 
     def keywords(self) -> list[str]:
         """From the first place that has any. `meta keywords` is last: some sites have one list throughout."""
@@ -60,23 +60,28 @@ class Labels:
         yield self._linked("tag")
         yield metas.get("tags") or metas.get("keywords", ())
 
+    def sections(self, listed: str | None) -> Iterator[str]:
+        """What the section may be called, the surest first. `listed` is by the feed or listing that led here."""
+        yield from self.categories
+        yield from next(filter(None, map(self.real_sections, self._section_lists())), [])[:1]
+        if listed and not is_general_section(listed, self.language):
+            yield listed
+        yield from self.real_sections(_folders(self._page.url))[:1]
+
+    @cached_property
     def categories(self) -> list[str]:
         """Those that the page declares, or links to beside the article."""
         page = self._page
         declared = [*page.metas.get("article:section", ()), *page.declared("articleSection")]
-        names = self._sections(declared[:_MOST_CATEGORIES])
+        names = self.real_sections(declared[:_MOST_CATEGORIES])
         if page.is_wordpress or not names:
-            linked = self._sections(self._linked("category"), any_length=True)
+            linked = self.real_sections(self._linked("category"), any_length=True)
             # Nikola keeps tags under /categories/.
             tags = () if page.is_wordpress else page.metas.get("article:tag", ())
             # Plugins for WordPress declare only the first category, or join them all with commas.
             names = [name for name in names if "," not in name or not linked]
             names += [name for name in linked if name not in tags]
         return [name for n, name in enumerate(names) if bare(name) not in map(bare, names[:n])]
-
-    def likely_sections(self) -> list[str]:
-        """The section by weaker signs, from the first that gives one."""
-        return next(filter(None, map(self._sections, self._section_lists())), [])[:1]
 
     def _section_lists(self) -> Iterator[Iterable[Any]]:
         page = self._page
@@ -90,8 +95,16 @@ class Labels:
         links = (item if item.tag == "a" else item.select_one("a") for item in current)
         yield (link.text for link in links if link and self._kind(link) == "category")
 
-    def _sections(self, values: Iterable[Any], any_length: bool = False) -> list[str]:
-        return _real_sections(_names(values), self._page, self._language, any_length)
+    def real_sections(self, values: Iterable[Any], any_length: bool = False) -> list[str]:
+        """The names among them that are neither general, nor the site's, nor as long as a headline."""
+        return [
+            name
+            for name in _names(values)
+            if 0 < len(name) <= _LONGEST
+            and (any_length or name.count(" ") < _MOST_WORDS_IN_A_SECTION)
+            and not is_general_section(name, self.language)
+            and bare(name) not in self._page.site_names
+        ]
 
     def _linked(self, kind: str) -> list[str]:
         """The names on the links to the article's categories, or to its tags."""
@@ -188,13 +201,10 @@ def _is_in_teaser(link: Element, box: Element, heading: Element | None) -> bool:
     return False
 
 
-def section_in_address(page: Page, language: str | None) -> list[str]:
-    """`sport` in /sport/a-story and in /en/news/sport/2019/a-story."""
-    if not host(page.url):
-        return []
-    folders = unquote(urlsplit(page.url).path).strip("/").split("/")[:-1]
-    undated = takewhile(lambda folder: not folder.isdigit(), folders[:3])
-    return _real_sections(filter(_FOLDER_NAME.fullmatch, undated), page, language)[:1]
+def _folders(url: str) -> Iterable[str]:
+    """`news` and `sport` in /en/news/sport/2019/a-story."""
+    folders = unquote(urlsplit(url).path).strip("/").split("/")[:-1] if host(url) else []
+    return filter(_FOLDER_NAME.fullmatch, takewhile(lambda folder: not folder.isdigit(), folders[:3]))
 
 
 def _declared_breadcrumbs(page: Page) -> list[Any]:
@@ -212,16 +222,3 @@ def _names(values: Iterable[Any]) -> Iterator[str]:
     for value in values:
         if isinstance(name := value.get("name") if isinstance(value, dict) else value, str):
             yield squeezed(unescape(name))
-
-
-def _real_sections(
-    names: Iterable[str], page: Page, language: str | None, any_length: bool = False
-) -> list[str]:
-    return [
-        name
-        for name in names
-        if 0 < len(name) <= _LONGEST
-        and (any_length or name.count(" ") < _MOST_WORDS_IN_A_SECTION)
-        and not is_general_section(name, language)
-        and bare(name) not in page.site_names
-    ]
