@@ -61,7 +61,7 @@ class Labels:
         yield metas.get("tags") or metas.get("keywords", ())
 
     def sections(self, listed: str | None) -> Iterator[str]:
-        """What the section may be called, the surest first. `listed` is by the feed or listing that led here."""
+        """What the section may be called, the surest first. `listed` is what a feed or listing said."""
         yield from self.categories
         yield from next(filter(None, map(self.real_sections, self._section_lists())), [])[:1]
         if listed and not is_general_section(listed, self.language):

@@ -1,0 +1,156 @@
+"""The spider that learns articles' categories from the site's listings, where their own pages show none."""
+
+import re
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
+
+from msgspec import structs
+from scrapy import Request
+from scrapy.http import Response
+from sqlalchemy import Connection
+
+from rubrika.crawler.extract.addresses import address_kind, label_kind, links, listing_of, resolved
+from rubrika.crawler.extract.page import Page as Document
+from rubrika.crawler.fetch.errors import FetchError
+from rubrika.crawler.reading import read_page
+from rubrika.crawler.spiders.articles import ArticleSpider
+from rubrika.crawler.spiders.base import DiscoverySpider
+from rubrika.crawler.spiders.links import FrontPageSpider
+from rubrika.crawler.spiders.sitemaps import SitemapSpider
+from rubrika.storage.articles.ingest import ingest
+from rubrika.storage.articles.preparation import Prepared, Refused, prepare
+from rubrika.storage.articles.record import Article
+from rubrika.storage.queue import sections, site_state
+from rubrika.storage.queue.bodies import StoredPage
+from rubrika.text.phrases import bare, is_general_section, squeezed
+
+_ENTRIES = "a[href]:not(:is(nav, aside, footer, .widget, .sidebar, #sidebar) *)"
+_COUNT = re.compile(r"\s*[(\[]\d+[)\]]$")
+_MOST_CATEGORIES = 100
+_LONGEST_NAME = 60
+_MOST_BARREN_PAGES = 2
+"""So many pages in a row that name none of the new articles end a category."""
+_BATCH = 100
+
+
+class CategorySpider(DiscoverySpider):
+    """It asks for nothing unless most of the new articles lack a section."""
+
+    def __init__(self, parent: ArticleSpider, front_page: FrontPageSpider, sitemaps: SitemapSpider) -> None:
+        super().__init__(parent, "categories")
+        self._front_page, self._sitemaps = front_page, sitemaps
+        self._names: dict[str, str] = {}
+        """Of each category, by the address of its listing."""
+        self._waiting: dict[str, int] = {}
+        """The id of each page without a section, by its key."""
+        self._listed: dict[str, set[int]] = defaultdict(set)
+        """The pages that each category lists."""
+        self._seen: set[str] = set()
+
+    async def start(self) -> AsyncIterator[Request]:
+        """Only stored articles tell whether it is needed."""
+        requests: tuple[Request, ...] = ()
+        for request in requests:
+            yield request
+
+    async def backfill(self) -> None:
+        indexes = [url for url in self._sitemaps.categories if not label_kind(url)]
+        indexes += [self.profile.url] * any(address_kind(url) == "category" for url in self._front_page.links)
+        # Hugo writes both of these, and a theme may link to only one.
+        indexes += [
+            url.removesuffix("tags/") + "categories/"
+            for url in self._front_page.links
+            if url.endswith("/tags/")
+        ][:1]
+        if not indexes or self.crawl.finished or self.profile.article.section != ():
+            return
+        new = await self.store.read(sections.articles_after, self.source, await self.bookmark() or 0)
+        self._waiting = {article.key: article.page_id for article in new if not article.section}
+        if 2 * len(self._waiting) > len(new):
+            for request in self._requests(indexes, self.parse_index):
+                await self.follow(request)
+            for url, name in self._names.items() if len(self._names) <= _MOST_CATEGORIES else ():
+                for request in self._requests([url], self.parse_listing, name=name, barren=0):
+                    await self.follow(request)
+            await self._label()
+        if new and not (self.unsure or self.crawl.stopped):
+            await self.store.write(site_state.set_bookmark, self.source, self.name, new[-1].id)
+
+    def parse_index(self, response: Response) -> list[Request]:
+        """The front page, or a page such as /categories/."""
+        indexes = []
+        if document := self._document(response):
+            for link in document.tree.select("a[href]"):
+                url = self.site.own(resolved(document.base_url, link.attr("href")) or "")
+                name = _COUNT.sub("", squeezed(next(link.stripped_strings, "")))
+                if url and label_kind(url) == "category" and url == listing_of(url):
+                    if 0 < len(name) <= _LONGEST_NAME and not is_general_section(name, None):
+                        self._names.setdefault(url, name)
+                elif url and address_kind(url) == "category" and not label_kind(url):
+                    indexes.append(url)
+        return list(self._requests(indexes, self.parse_index))
+
+    def parse_listing(self, response: Response, name: str, barren: int) -> list[Request]:
+        if not (document := self._document(response)):
+            return []
+        keys = (self.site.key(url) for url in filter(None, map(self.site.own, links(document, _ENTRIES))))
+        found = {self._waiting[key] for key in keys if key in self._waiting} - self._listed[name]
+        self._listed[name] |= found
+        if (barren := 0 if found else barren + 1) == _MOST_BARREN_PAGES:
+            return []
+        own = listing_of(response.meta["listing"])
+        others = [
+            url
+            for url in filter(None, map(self.site.own, links(document, "a[href]")))
+            if listing_of(url) == own
+        ]
+        # The next page is the lowest that was not yet read.
+        unread = sorted(set(others) - self._seen, key=lambda url: (len(url), url))
+        return list(self._requests(unread[:1], self.parse_listing, name=name, barren=barren))
+
+    def listing_failed(self, request: Request, error: FetchError) -> None:
+        """The articles are stored, so the run is sound. The next one tries again."""
+        self.unsure |= error.retry
+        self.crawl.run.count("skipped", f"listing: {error.reason}", request.meta["listing"])
+
+    def _requests(self, urls: list[str], callback: Any, **arguments: Any) -> Iterator[Request]:
+        for url in urls:
+            if url not in self._seen and self.site.may_be_page(url) and not self.crawl.stopped:
+                self._seen.add(url)
+                yield self.request(url, callback, meta={"html_listing": True}, cb_kwargs=arguments)
+
+    def _document(self, response: Response) -> Document | None:
+        try:
+            return self.document(response)
+        except FetchError:
+            return None
+
+    async def _label(self) -> None:
+        categories: dict[int, list[str]] = defaultdict(list)
+        for name, listed in self._listed.items():
+            for id_ in listed:
+                categories[id_].append(name)
+        # What most categories link to is in a box of the latest articles, and not in their lists.
+        most = max(2, len(self._listed) // 2)
+        ids = [id_ for id_, names in categories.items() if len(names) <= most]
+        for start in range(0, len(ids), _BATCH):
+            labels, articles = {}, []
+            for page in await self.store.read(sections.pages_by_id, ids[start : start + _BATCH]):
+                for article in self._read(page):
+                    # Nikola keeps its tags under /categories/ too.
+                    tags = set(map(bare, article.keywords))
+                    if names := [name for name in categories[page.id] if bare(name) not in tags]:
+                        labels[page.id] = [*names, *page.keywords]
+                        articles += self._read(
+                            structs.replace(page, section=names[0], keywords=tuple(labels[page.id][1:]))
+                        )
+            await self.store.write(_store, labels, prepare(articles))
+
+    def _read(self, page: StoredPage) -> list[Article]:
+        return read_page(page, self.profile.article, self.source).articles
+
+
+def _store(connection: Connection, labels: dict[int, list[str]], articles: list[Prepared | Refused]) -> None:
+    sections.set_listed_labels(connection, labels)
+    ingest(connection, articles, revise=True, screen=True, reextracted=True)
