@@ -1,6 +1,7 @@
-"""Ten times the articles may cost twelve times the time, on both databases.
+"""How the time of each command grows with ten times the articles, on both databases.
 
 python -m benchmarks.scale              the commands below and their API calls, at 10,000 and 100,000 articles
+python -m benchmarks.scale lm remove    the main path, and the others that begin with these words
 python -m benchmarks.scale --million    the main path and one more night, at 100,000 and 1,000,000
 """
 
@@ -14,7 +15,7 @@ from pathlib import Path
 
 import psycopg
 
-from benchmarks.inputs import recombined
+from benchmarks.inputs import recombined, records
 from benchmarks.measure import Cost, python, report, rubrika
 from tests.postgres import PostgreSQL
 
@@ -38,6 +39,16 @@ OTHERS = {
     "models": "models()",
     "runs": "runs()",
     "correct 7 pol": "correct(7, 'pol')",
+    "corrections": "corrections()",
+    "versions 7": "versions(7)",
+    "train --scheme iptc": "train(scheme='iptc')",
+    "label --scheme iptc": "label(scheme='iptc')",
+    "lm lm.arpa --like ../sample.txt": "lm('lm.arpa', like='../sample.txt', keep=False)",
+    "export mix --mix ../mix.toml --scheme iptc --exclude ../night.jsonl": (
+        "export('mix', mix='../mix.toml', scheme='iptc', exclude='../night.jsonl')"
+    ),
+    "export later --after out": "export('later', after='out')",
+    "remove 8 --yes": "remove(8)",
 }
 # What `run` does between its crawl and its export.
 NIGHT = (
@@ -73,8 +84,11 @@ def size_of(db: str) -> int:
         return connection.execute("SELECT pg_database_size(current_database())").fetchone()[0]
 
 
-def measure(database: str, server: PostgreSQL, million: bool) -> tuple[dict[str, Cost], dict[str, float]]:
-    steps = MAIN_PATH if million else MAIN_PATH | OTHERS
+def measure(
+    database: str, server: PostgreSQL, million: bool, only: tuple[str, ...]
+) -> tuple[dict[str, Cost], dict[str, float]]:
+    others = {step: call for step, call in OTHERS.items() if step.startswith(only or "")}
+    steps = MAIN_PATH if million else MAIN_PATH | others
     with new_store(database, server) as db:
         commands = {}
         for step in steps:
@@ -84,7 +98,7 @@ def measure(database: str, server: PostgreSQL, million: bool) -> tuple[dict[str,
             commands["night"] = python("-c", CALLS, db, NIGHT)
             print(f"{database}: the store takes {size_of(db) / 1e6:,.0f} MB", file=sys.stderr)
             return commands, {}
-        if database == "SQLite":
+        if database == "SQLite" and "copy".startswith(only or ""):
             with server.database() as target:
                 commands["copy"] = rubrika("--db", db, "copy", target)
     with new_store(database, server) as db:
@@ -94,6 +108,7 @@ def measure(database: str, server: PostgreSQL, million: bool) -> tuple[dict[str,
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("only", nargs="*")
     parser.add_argument("--million", action="store_true")
     parser.add_argument("--database", choices=["SQLite", "PostgreSQL"])
     arguments = parser.parse_args()
@@ -103,22 +118,25 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as folder, chdir(folder), PostgreSQL() as server:
         recombined(corpus, 500, Path("night.jsonl"), seed=1)
+        Path("sample.txt").write_text(next(records(corpus))["text"], encoding="utf-8")
+        Path("mix.toml").write_text("words = 500_000\ntemperature = 2\n")
         for size in (small, 10 * small):
             recombined(corpus, size, Path("wire.jsonl"))
             for database, sizes in results.items():
-                sizes.append(measure(database, server, arguments.million))
+                sizes.append(measure(database, server, arguments.million, tuple(arguments.only)))
     for database, ((few, few_calls), (many, many_calls)) in results.items():
         rows = [
             (
-                step.split()[0],
+                step[:30],
                 f"{few[step].wall:.1f} → {many[step].wall:.1f}",
-                f"{many[step].wall / few[step].wall:.1f}×",
+                f"{few[step].cpu:.1f} → {many[step].cpu:.1f}",
+                f"{many[step].cpu / few[step].cpu:.1f}×",
                 f"{few[step].peak_mb:,.0f} → {many[step].peak_mb:,.0f}",
                 f"{few_calls[step]:.3f} → {many_calls[step]:.3f}" if step in few_calls else "",
             )
             for step in few
         ]
-        headers = ("command", "seconds", "growth (target 12×)", "peak MB", "API seconds")
+        headers = ("command", "seconds", "CPU seconds", "their growth", "peak MB", "API seconds")
         report(f"{database}, {small:,} → {10 * small:,} articles", headers, rows)
 
 
