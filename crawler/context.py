@@ -61,7 +61,7 @@ class Crawl:
         self.pages_added: deque[int] = deque(maxlen=_ARTICLES_REMEMBERED)
         """Ids of the pages of the latest new articles."""
         self.downloading = self.unsaved = 0
-        """Claimed pages that have not reached the pipeline, and those that wait in it."""
+        """Pages that the scheduler has handed out and the pipeline has not got, and those that wait in it."""
         self.stopped = False
         self.error: BaseException | None = None
         self._pace_of = pace_of

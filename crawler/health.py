@@ -35,6 +35,8 @@ class Health:
         """Ids of rejected pages that surely should have been."""
         self.reasons: Counter[str] = Counter()
         """Why the pages counted in `suspicion` were rejected."""
+        self.stubs = 0
+        """Those of them that the store held back."""
         self.failures = self.failures_in_a_row = self.barren_in_a_row = 0
         self.lost: Counter[str] = Counter()
         """New pages that should have been articles and were rejected or failed, by reason."""
@@ -91,6 +93,7 @@ class Health:
         if item.first_try or not unsure:
             self.suspicion += _WEAK if unsure else 1
             self.reasons[item.reason] += 1
+            self.stubs += item.page.state == "failed"
         if not unsure and role != "followed":
             self.lost[item.reason] += 1
         if not unsure and len(self.suspects) < 2 * BARREN_IN_A_ROW:

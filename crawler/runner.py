@@ -15,7 +15,6 @@ from typing import Any
 from scrapy.crawler import Crawler
 from scrapy.utils.reactor import install_reactor
 from sqlalchemy import Connection
-from sqlalchemy.exc import SQLAlchemyError
 from tqdm import tqdm
 
 from rubrika.crawler.context import Crawl, CrawlOptions
@@ -145,8 +144,9 @@ class _Runner:
 
     def _store_failed(self, error: Exception) -> None:
         self._fault = self._fault or error
+        cause = " ".join(str(getattr(error, "orig", error)).split())
         for crawl in self._crawls:
-            crawl.stop(error)
+            crawl.stop(RubrikaError(f"the store failed: {cause}"))
 
     async def _watch(self, stop: threading.Event) -> None:
         while not stop.is_set():
@@ -170,7 +170,7 @@ class _Runner:
             await self._writer.flush()
         if crawl.error:
             run.error = masked(_described(crawl.error), crawl.site.secrets)
-            if not isinstance(crawl.error, RubrikaError | SQLAlchemyError):
+            if not isinstance(crawl.error, RubrikaError):
                 log.error("%s: unexpected error", run.source, exc_info=crawl.error)
         good: Status = "degraded" if run.warning else "done"
         status: Status = "failed" if crawl.error else "interrupted" if crawl.stopped else good
@@ -192,6 +192,4 @@ def _close_run(connection: Connection, crawl: Crawl, status: Status) -> int:
 def _described(error: BaseException) -> str:
     if isinstance(error, RubrikaError):
         return str(error)
-    if isinstance(error, SQLAlchemyError):
-        return f"the store failed: {' '.join(str(getattr(error, 'orig', error)).split())}"
     return f"{type(error).__name__}: {error}"

@@ -24,7 +24,11 @@ from rubrika.storage.queue.runs import requeue_abandoned_pages
 
 _WINDOW = 160
 """The most pages of one site that are claimed at a time."""
-_PACED_WINDOW_SECONDS = 4
+_PACED_WINDOW_SECONDS = 3
+_LEAST_WINDOW = 16
+_AT_ONCE = 48
+_AT_ONCE_PACED = 3
+"""Pages that the engine has at a time: waiting for their turn, downloading, or being read."""
 _POLL_SECONDS = 0.2
 _ARTICLES_A_SPLIT_PAGE = 10
 _PAGES_A_TRANSACTION = 5000
@@ -43,6 +47,7 @@ class SqlScheduler(Component, BaseScheduler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._ready: deque[Request] = deque()
+        self._claimed: deque[Page] = deque()
         self._unwritten: list[Page] = []
         self._draining = False
         self._ids: Collection[int] | None = None
@@ -74,6 +79,8 @@ class SqlScheduler(Component, BaseScheduler):
             self._ready.clear()
         elif self._ready:
             return self._ready.popleft()
+        elif self._claimed and self.crawl.downloading < (_AT_ONCE_PACED if self.crawl.delay else _AT_ONCE):
+            return self._hand_out()
         elif self._should_top_up():
             self._topping_up = asyncio.create_task(self._top_up())
         return None
@@ -111,7 +118,7 @@ class SqlScheduler(Component, BaseScheduler):
                     if crawl.unsaved or not self._idle.is_set():
                         continue
                     crawl.downloading = 0  # a profile's middleware may have dropped an item
-                    if await self._claim():
+                    if self._wake_engine() or await self._claim():
                         continue
                     if crawl.finished or not await crawl.store.write(self._others_hold_pages):
                         return
@@ -123,10 +130,10 @@ class SqlScheduler(Component, BaseScheduler):
         self._idle.set()
 
     def _should_top_up(self) -> bool:
-        """Claiming costs the same for one page as for many, so it waits until half of the window is free."""
+        """Claiming costs the same for one page as for many, so it waits until most of the window is free."""
         return (
             self._draining
-            and 0 < self.crawl.downloading <= self._window() // 2
+            and 0 < self._in_hand() <= self._window() // 3
             and not self._topping_up
             and self._empty_until < time.monotonic()
         )
@@ -139,27 +146,37 @@ class SqlScheduler(Component, BaseScheduler):
                     self._empty_until = time.monotonic() + max(_POLL_SECONDS, 2 * self.crawl.delay)
         self._topping_up = None
 
+    def _in_hand(self) -> int:
+        return len(self._claimed) + self.crawl.downloading
+
+    def _hand_out(self) -> Request:
+        self.crawl.downloading += 1
+        return self._spider.page_request(self._claimed.popleft())
+
+    def _wake_engine(self) -> bool:
+        """An idle engine asks for requests only every few seconds, unless it is given one."""
+        if not self._claimed or self.crawl.stopped:
+            return False
+        if self.crawl.downloading < _AT_ONCE_PACED:
+            self.crawler.engine.crawl(self._hand_out())
+        return True
+
     def _window(self) -> int:
         delay = self.crawl.delay
-        return min(_WINDOW, max(2, int(_PACED_WINDOW_SECONDS / delay))) if delay else _WINDOW
+        return min(_WINDOW, max(_LEAST_WINDOW, int(_PACED_WINDOW_SECONDS / delay))) if delay else _WINDOW
 
     async def _claim(self) -> bool:
         crawl = self.crawl
-        wanted = self._window() - crawl.downloading
+        wanted = self._window() - self._in_hand()
         if crawl.limit is not None:
             a_page = _ARTICLES_A_SPLIT_PAGE if self.site.profile.article.split_at else 1
             to_the_limit = -((crawl.run.stored - crawl.limit) // a_page)
-            wanted = min(wanted, to_the_limit - crawl.downloading - crawl.unsaved)
+            wanted = min(wanted, to_the_limit - self._in_hand() - crawl.unsaved)
         if wanted <= 0 or crawl.finished:
             return False
-        pages = await crawl.store.write(self._take, wanted, not crawl.downloading)
-        if crawl.stopped:
-            return False
-        crawl.downloading += len(pages)
-        for page in pages:
-            # By way of the engine, which otherwise would not learn that there is work.
-            self.crawler.engine.crawl(self._spider.page_request(page))
-        return bool(pages)
+        pages = await crawl.store.write(self._take, wanted, not self._in_hand())
+        self._claimed += pages
+        return bool(pages) and self._wake_engine()
 
     def _take(self, connection: Connection, wanted: int, is_idle: bool) -> list[Page]:
         scope, run_id = self.crawl.scope, self.crawl.run.id

@@ -13,7 +13,7 @@ from scrapy.utils.reactor import is_reactor_installed
 from rubrika.crawler.fetch.download import DownloadHandler
 from rubrika.crawler.middlewares.access import ProxyMiddleware, SecretsMiddleware
 from rubrika.crawler.middlewares.browser import BrowserMiddleware, browser_settings
-from rubrika.crawler.middlewares.offsite import OffsiteMiddleware
+from rubrika.crawler.middlewares.offsite import FrontPageRedirectMiddleware, OffsiteMiddleware
 from rubrika.crawler.middlewares.retry import RetryMiddleware, StatusMiddleware
 from rubrika.crawler.middlewares.terms import ReservationMiddleware, RobotsTxtMiddleware
 from rubrika.crawler.middlewares.throttle import ThrottleMiddleware
@@ -94,6 +94,7 @@ def _own_settings(user_agent: str) -> dict[str, Any]:
             ReservationMiddleware: 110,
             RetryMiddleware: 550,
             RedirectMiddleware: 600,
+            FrontPageRedirectMiddleware: 610,
             ProxyMiddleware: 750,
             ThrottleMiddleware: 990,
         },

@@ -33,6 +33,11 @@ async def judge(crawl: Crawl, spiders: Sequence[DiscoverySpider]) -> None:
     broken, has_articles = await crawl.store.write(_weigh, crawl)
     if broken:
         reasons = _commonest(health.reasons, run)
+        if health.stubs * 2 > health.reasons.total():
+            raise RubrikaError(
+                f"it shows a maintenance page, a bot check or a paywall for its articles ({reasons}); "
+                "the stored texts are kept, and later runs ask again"
+            )
         raise RubrikaError(f"no new page yields an article ({reasons}), as after a redesign; {check}")
     if not (health.yielding or run.stored):
         if health.failures >= ALARM or (health.failures and not has_articles):

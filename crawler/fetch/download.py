@@ -4,6 +4,7 @@ import asyncio
 import socket
 import ssl
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,7 +14,7 @@ from aiohttp.http_exceptions import HttpProcessingError
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 from yarl import URL
 
@@ -28,6 +29,7 @@ MAX_CONNECTIONS = 600
 """Of the 1,024 files that a process may usually have open."""
 
 _PROXY_LOGIN = "the proxy asks for a login (HTTP 407)"
+_response_class = lru_cache(64)(responsetypes.from_mimetype)
 
 
 def header(response: Response, name: str) -> str:
@@ -132,9 +134,9 @@ class DownloadHandler(Component):
             if answer.status == 407:
                 raise FetchError(_PROXY_LOGIN)
             body = await _read(answer, limit)
-        received = Headers(answer.raw_headers)
-        received.pop("Content-Encoding", None)  # the body is inflated already
-        kind = responsetypes.from_headers(received)
+        # The body is inflated already.
+        received = [pair for pair in answer.raw_headers if pair[0].lower() != b"content-encoding"]
+        kind = _response_class(answer.content_type)
         return kind(request.url, status=answer.status, headers=received, body=body)
 
     async def close(self) -> None:

@@ -1,8 +1,12 @@
 """Keeps requests on the site."""
 
+from urllib.parse import urljoin
+
 from scrapy import Request
+from scrapy.http import Response
 
 from rubrika.crawler.context import Component
+from rubrika.crawler.fetch.download import header
 from rubrika.crawler.fetch.errors import EXCLUDED, NOT_AN_ARTICLE, OFF_SITE, FetchError
 from rubrika.crawler.hosts import host_of
 
@@ -25,9 +29,16 @@ class OffsiteMiddleware(Component):
                 raise FetchError(EXCLUDED, "barred")
             if page.role == "followed" and site.kind(page.url) == "useless":
                 raise FetchError(NOT_AN_ARTICLE, "barred")
-        # Many sites answer for an article that does not exist with a redirect to their front page.
-        if (page or meta.get("not_front_page")) and meta.get("redirect_times"):
-            own = site.own(site.original(request.url))
+        return None
+
+
+class FrontPageRedirectMiddleware(Component):
+    """Many sites answer for an article that does not exist with a redirect to their front page."""
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if 300 <= response.status < 400 and (request.meta.get("page") or request.meta.get("not_front_page")):
+            site, location = self.site, header(response, "Location").strip()
+            own = location and site.own(site.original(urljoin(request.url, location)))
             if own and site.is_front_page(own):
                 raise FetchError("redirects to the front page", "gone")
-        return None
+        return response

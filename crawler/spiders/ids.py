@@ -132,9 +132,7 @@ class IdSpider(DiscoverySpider):
                 needed.append(id_)
             above = (page and page.published_at) or above
         if needed and needed[0] == ids[0]:
-            for id_ in needed:
-                self.crawler.engine.crawl(self.parent.page_request(self._guess(id_)))
-            await self.scheduler.join()
+            await self.enqueue([self._guess(id_) for id_ in needed])
             known = await self.store.read(queue.known, self.source, keys)
             await self.scheduler.drain([known[f"id:{id_}"].id for id_ in needed])
             known = await self.store.read(queue.known, self.source, keys)

@@ -60,6 +60,7 @@ _FIELDS = Page.__struct_fields__
 _SELECT = select(*pages.c[_FIELDS])
 # The user may remove a page while a crawler has it.
 _SAVE = update(pages).where(pages.c.id == bindparam("page"), pages.c.state != "removed")
+_CLAIM = update(pages).where(pages.c.id.in_(bindparam("ids", expanding=True))).values(state="claimed")
 
 
 @dataclass(frozen=True)
@@ -149,8 +150,9 @@ def claim(
     query = _SELECT.where(*_in_state(scope, "queued", ids)).order_by(pages.c.rank, pages.c.id)
     claimed = _pages(connection, query.limit(count)) if count > 0 else []
     if claimed:
-        taken = pages.c.id.in_([page.id for page in claimed])
-        connection.execute(update(pages).where(taken).values(state="claimed", run_id=run_id))
+        connection.execute(_CLAIM, {"ids": [page.id for page in claimed], "run_id": run_id})
+    for page in claimed:
+        page.run_id = run_id
     return claimed
 
 

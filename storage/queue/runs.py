@@ -105,9 +105,8 @@ def acquire_run_lock(store: Store) -> Iterator[int]:
         with try_lock(store, f"crawl {lock}") as taken:
             if taken:
                 with store.write() as connection:
-                    for row in _running(connection):
-                        if row.seat == lock:
-                            _mark_killed(connection, row)
+                    for row in _running(connection, seat=lock):
+                        _mark_killed(connection, row)
                 yield lock
                 return
 
@@ -132,8 +131,8 @@ def touch_runs(connection: Connection, ids: list[int]) -> None:
 
 def requeue_abandoned_pages(store: Store, connection: Connection, run: Run) -> None:
     """Give the pages of the site's dead crawlers back to the queue."""
-    for row in _running(connection):
-        if row.source == run.source and row.id != run.id and _is_dead(store, row):
+    for row in _running(connection, source=run.source):
+        if row.id != run.id and _is_dead(store, row):
             _mark_killed(connection, row)
 
 
@@ -157,8 +156,9 @@ def list_runs(
     return listed
 
 
-def _running(connection: Connection) -> list[Row[Any]]:
-    return list(connection.execute(select(runs).where(runs.c.status == "running")))
+def _running(connection: Connection, **equal: Any) -> list[Row[Any]]:
+    query = select(*runs.c["id", "source", "seat", "updated_at"]).filter_by(status="running", **equal)
+    return list(connection.execute(query))
 
 
 def _is_dead(store: Store, row: Row[Any]) -> bool:

@@ -100,6 +100,7 @@ def test_new_addresses_that_all_give_one_page_are_rejected_and_asked_again(
         monkeypatch.setattr("rubrika.crawler.pipelines._BATCH_PAGES", 1)
     run = crawl(paper.url, fails=True, delay=0.05 * one_by_one)
     assert (run.stored, run.rejected.total(), rows("SELECT count(*) FROM articles")) == (0, 10, [2])
+    assert "a maintenance page" in run.error
     mend()
     assert crawl(paper.url).stored == 10
 
