@@ -9,6 +9,7 @@ from rubrika.crawler.findings import Checked, CheckedPage, Part
 from rubrika.crawler.items import PageItem
 from rubrika.crawler.site import Site
 from rubrika.crawler.spiders.base import DiscoverySpider
+from rubrika.crawler.spiders.categories import CategorySpider
 from rubrika.crawler.spiders.ids import IdSpider
 from rubrika.crawler.spiders.links import FrontPageSpider, LinkSpider
 from rubrika.crawler.spiders.site import SiteSpider
@@ -64,6 +65,8 @@ class CheckSpider(SiteSpider):
 def _has_run(spider: DiscoverySpider) -> bool:
     if isinstance(spider, SitemapSpider):
         return bool(spider.urls)
+    if isinstance(spider, CategorySpider):
+        return False
     return not isinstance(spider, LinkSpider) or spider.crawl.follows_links
 
 

@@ -17,6 +17,7 @@ from rubrika.crawler.hosts import host_of
 from rubrika.crawler.middlewares.terms import Terms
 from rubrika.crawler.spiders.articles import ArticleSpider
 from rubrika.crawler.spiders.base import DiscoverySpider, announce
+from rubrika.crawler.spiders.categories import CategorySpider
 from rubrika.crawler.spiders.days import DaySpider
 from rubrika.crawler.spiders.ids import IdSpider
 from rubrika.crawler.spiders.links import FrontPageSpider, LinkSpider
@@ -151,7 +152,8 @@ class SiteSpider(ArticleSpider):
             front_page = FrontPageSpider(self, feeds)
             wordpress = WordPressSpider(self, front_page)
             links = LinkSpider(self, front_page, sitemaps, wordpress.lists_every_article)
-            return [front_page, *[wordpress] * self.uses_api, sitemaps, feeds, links]
+            categories = CategorySpider(self, front_page, sitemaps)
+            return [front_page, *[wordpress] * self.uses_api, sitemaps, feeds, links, categories]
         # Paged listings come first: they tell where the new articles end by what the queue already has.
         spiders: list[DiscoverySpider] = [
             ListingSpider(self, f"listings[{number}]", each) for number, each in enumerate(profile.listings)

@@ -48,6 +48,8 @@ class SitemapSpider(DiscoverySpider):
         self._fresh = fresh
         self._guessed = guessed
         self.urls: list[str] = []
+        self.categories: list[str] = []
+        """The listings of categories that the files name."""
         self._unread: deque[tuple[Entry, bool]] = deque()
         """With each file, whether the index's `lastmod` for it is trusted."""
         self._seen: set[str] = set()
@@ -147,6 +149,7 @@ class SitemapSpider(DiscoverySpider):
             # A feed knows better than the form of an address what is an article.
             elif not (self._fresh and entry.published) and self.site.kind(url):
                 self.crawl.run.count("skipped", NOT_AN_ARTICLE)
+                self.categories += [url] * (self.site.kind(url) == "category")
             else:
                 section, *keywords = [*map(storable, entry.categories)] or [None]
                 labels = {"section": section, "keywords": keywords or None}

@@ -1,0 +1,52 @@
+"""A site whose articles do not show their categories, which only its listings know."""
+
+import rubrika
+
+
+def file_under(paper, categories):
+    """Lists each category's articles three to a page, newest first, below a box of the latest."""
+    latest = f'<div><a href="{paper.listed[-1]}">The latest story</a></div>'
+    index = "".join(
+        f'<a href="/categories/{n}/">{name} ({len(categories[name])})</a>'
+        for n, name in enumerate(categories)
+    )
+    paper.pages["/categories/"] = index
+    paper.pages["/sitemap.xml"] = lambda _: paper.sitemap([*paper.listed, "/categories/"])
+    for n, paths in enumerate(categories.values()):
+        for page, start in enumerate(range(0, len(paths), 3), 1):
+            more = [f"/categories/{n}/page/{page + 1}/"] * (start + 3 < len(paths))
+            address = f"/categories/{n}/" + f"page/{page}/" * (page > 1)
+            paper.pages[address] = latest + paper.links(paths[::-1][start : start + 3] + more)
+
+
+def sections(rows):
+    return dict(rows("SELECT external_id, section FROM articles"))
+
+
+def test_categories_are_learnt_from_listings_night_after_night(paper, crawl, rows, sqlite_db):
+    paper.publish(20)
+    town, sport, arts = paper.listed[:15], paper.listed[15:17], paper.listed[16:19]
+    file_under(paper, {"Town": town, "Sport": sport, "Arts": arts})
+    crawl(paper.url)
+    wanted = dict.fromkeys(arts, "Arts") | dict.fromkeys(sport, "Sport") | dict.fromkeys(town, "Town")
+    assert sections(rows) == wanted | {paper.listed[19]: None}
+    topics = "SELECT topic FROM article_topics JOIN articles ON id = article_id WHERE external_id = '{}'"
+    assert sorted(rows(topics.format(sport[1]))) == ["Arts", "Sport"]
+    assert rubrika.reextract(paper.url, db=sqlite_db).revised == 0
+
+    paper.log.clear()
+    crawl(paper.url)
+    assert paper.asked("/categories/") == []
+
+    paper.publish(2)
+    file_under(paper, {"Town": [*town, paper.listed[20]], "Sport": sport, "Arts": arts})
+    crawl(paper.url)
+    assert sections(rows)[paper.listed[20]] == "Town"
+    assert "/categories/0/page/4/" not in paper.asked("/categories/")
+
+
+def test_no_listing_is_read_where_articles_show_their_section(paper, crawl, rows):
+    paper.publish(4, head='<meta property="article:section" content="Harbour">')
+    file_under(paper, {"Town": paper.listed})
+    crawl(paper.url)
+    assert (set(sections(rows).values()), paper.asked("/categories/")) == ({"Harbour"}, [])
