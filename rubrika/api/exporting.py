@@ -80,7 +80,7 @@ def export(
     """
     format = format or ("jsonl" if original or mix else "text")
     check_choice("format", format, FORMATS)
-    sample, test_sets, mixer = _sample(like), _test_sets(exclude), _mix(mix)
+    sample, test_sets, mixer = _sample(like), read_test_sets(exclude), _mix(mix)
     predecessor = Predecessor(Path(after)) if after else None
     if predecessor and predecessor.folder.resolve() == Path(directory).expanduser().resolve():
         raise UsageError("an increment would replace the export that it comes after; name a new folder")
@@ -137,11 +137,11 @@ def export(
                 raise RubrikaError(
                     f"cannot write {directory}, which is left as it was: {error.strerror or error}"
                 ) from error
-        _record(store, destination.folder, writer.held_ids())
+        note_export(store, destination.folder, writer.held_ids())
     return Exported(**vars(manifest), directory=Path(directory), skipped=False)
 
 
-def _record(store: Store, folder: Path, article_ids: Iterable[int]) -> None:
+def note_export(store: Store, folder: Path, article_ids: Iterable[int]) -> None:
     """So that `remove` can name the export. A store that may only be read can still be exported."""
     try:
         with store.write() as connection:
@@ -167,7 +167,7 @@ def _mix(path: _Path | None) -> "Mix | None":
     return Mix(Path(path))
 
 
-def _test_sets(paths: _Path | Sequence[_Path]) -> "TestSets | None":
+def read_test_sets(paths: _Path | Sequence[_Path]) -> "TestSets | None":
     if not paths:
         return None
     from rubrika.exports.exclusion import TestSets
