@@ -14,7 +14,7 @@ from rubrika.storage.topics.given import GIVEN_COLUMNS, GROUP_ID, GivenLabels, a
 
 _BATCH_ARTICLES = 500
 _BATCH_WORDS = 150_000
-_WITH_TEXT = ("external_id", "url", "published_on", "published_at", "title", "text")
+_DETAILS = ("external_id", "digest", "url", "published_on", "published_at", "title")
 
 Listing = NDArray[np.int32]
 """A row for each article: its id, its words, and the id of its duplicate group's first article."""
@@ -30,6 +30,7 @@ class Labelled(GivenLabels):
     group: str
     """Names its duplicate group alike in any store: the source and own id of the group's first article."""
     external_id: str = ""
+    digest: int = 0
     url: str | None = None
     published_on: date | None = None
     published_at: datetime | None = None
@@ -55,13 +56,13 @@ def spread(listing: Listing, size: int) -> Listing:
 
 
 def read_labelled(
-    connection: Connection, listing: Listing, *, text: bool = False
+    connection: Connection, listing: Listing, *, details: bool = False, text: bool = False
 ) -> Iterator[list[Labelled]]:
-    """The listed articles. Without `text`, the fields from `external_id` to `text` are not read."""
+    """The listed articles. `details` reads the fields from `external_id` to `title` too, and `text` all."""
     first = articles.alias()
     query = select(*GIVEN_COLUMNS, first.c.source + "\n" + first.c.external_id)
     query = query.join_from(articles, first, first.c.id == GROUP_ID)
-    names = ("group", *_WITH_TEXT) if text else ("group",)
+    names = ("group", *(_DETAILS if details or text else ()), *(["text"] if text else ()))
     query = query.add_columns(*(articles.c[name] for name in names[1:]))
     given = len(GIVEN_COLUMNS)
     for listed in _batches(listing):
