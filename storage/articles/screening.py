@@ -87,11 +87,13 @@ class Screening:
 
     def _sightings(self) -> dict[int, Sighting]:
         """A page of several articles is no stub, whatever they repeat."""
-        pages = {n: a.page_id or (a.url or "").partition("#")[0] for n, a in self._articles.items()}
+        pages = {
+            n: a.page_id or (a.source, a.external_id.partition("#")[0]) for n, a in self._articles.items()
+        }
         sizes = Counter(page for page, _ in {(pages[n], key_of(a)) for n, a in self._articles.items()})
         sightings, first = {}, dict[Key, Article]()
         for n, article in self._articles.items():
-            if n in self.reverted or (pages[n] and sizes[pages[n]] > 1):
+            if n in self.reverted or sizes[pages[n]] > 1:
                 continue
             known = self.known.get(key_of(article))
             sightings[n] = sighting = Sighting(article, known.id if known else None)
