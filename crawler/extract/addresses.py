@@ -38,12 +38,12 @@ _USELESS_QUERY = re.compile(
 )
 # WordPress without pretty permalinks, and SPIP. The pages of a listing add `paged` or `debut_…`.
 _LISTING_QUERY = re.compile(
-    r"(?:(?P<category>cat=\d+|category_name=[^&]+|rubrique\d+|page=rubrique&id_rubrique=\d+)"
-    r"|(?P<tag>tag=[^&]+|mot\d+|page=mot&id_mot=\d+)|(?P<author>author(?:_name)?=[^&]+|auteur\d+)"
+    r"(?:(?P<category>cat=\d+|category/[^&]+|category_name=[^&]+|rubrique\d+|page=rubrique&id_rubrique=\d+)"
+    r"|(?P<tag>tag[=/][^&]+|mot\d+|page=mot&id_mot=\d+)|(?P<author>author(?:_name)?=[^&]+|auteur\d+)"
     r"|(?P<date>m=(?:19|20)\d\d(?:\d\d){0,2})|(?P<index>paged=\d+|debut_\w+=\d+|page=(?:plan|sommaire)))"
     r"(?:&(?:paged|debut_\w+|lang)=[^&]*)*"
 )
-_LABEL_QUERY = re.compile(r"\?(?:cat|tag=|rubrique|mot|page=)")
+_LABEL_QUERY = re.compile(r"\?(?:cat|tag|rubrique|mot|page=)")
 _PAGE_OF_A_LISTING = re.compile(r"/(?:page/?\d{1,5}/?|index[-_]?\d{1,3}\.html?)$")
 _DATE_ARCHIVE = re.compile(
     r"(?:/(?:archives?|date|blog|posts))?/(?:19|20)\d\d/(?:0[1-9]|1[0-2])(?:/[0-3]\d)?/?"

@@ -14,6 +14,7 @@ from rubrika.crawler.extract.addresses import path_of, resolved
 from rubrika.crawler.extract.page import Page
 from rubrika.text.dates import parse_date
 from rubrika.text.markup.lines import HEADINGS, Line, holder_of, lines_of
+from rubrika.text.markup.prose import is_mostly_linked
 from rubrika.text.phrases import bare, phrases
 
 _MOST_HEADLINE_WORDS = 20
@@ -155,7 +156,7 @@ def _is_short(line: Line) -> bool:
 
 
 def _is_prose(line: Line) -> bool:
-    return line.linked < 0.5 and not _is_short(line)
+    return not is_mostly_linked(line) and not _is_short(line)
 
 
 def _style(line: Line) -> dict[str, str]:

@@ -12,14 +12,18 @@ from turbohtml import Element
 
 from rubrika.crawler.extract.addresses import label_kind, may_name_label, resolved
 from rubrika.crawler.extract.generic.article import Analysis
+from rubrika.crawler.extract.generic.bylines import listed_after_label
 from rubrika.crawler.extract.page import Page, host
 from rubrika.text.markup.lines import is_under
+from rubrika.text.markup.prose import is_mostly_linked
 from rubrika.text.phrases import bare, is_general_section, squeezed
 
 _LONGEST = 60
 _MOST_WORDS_IN_A_SECTION = 4
 _MOST_CATEGORIES = 6
 _MOST_TAGS = 30
+_MOST = {"category": _MOST_CATEGORIES, "tag": _MOST_TAGS}
+_LINES_AROUND = 6
 _LEVELS_OF_A_TEASER = 3
 _LEAST_HEADLINE = 25
 _MOST_CANDIDATES = 300
@@ -31,6 +35,16 @@ _ELSEWHERE = (
     "nav, aside, article, .widget, .sidebar, #sidebar, .wp-block-query, .wp-block-categories, "
     "[class*=related i], [class*=cloud], [class*=menu i], #comments, body > header, body > footer"
 )
+_MAY_BE_NAMED = {
+    "category": "[class*=categor], [class*=rubrik], [itemprop=genre], [itemprop=articleSection]",
+    "tag": "[class*=tag], [class*=keywords], [itemprop=keywords], .p-category",
+}
+# `post-tags` and `tag-list` hold tags. `tag-sport` and `tagline` do not.
+_CLASS_NAME = r"(?<!\S)(?!has-|no-)(?:\S*[-_])?(?:{})(?:[-_]+(?:list|links?|name|item))?(?!\S)"
+_NAMED = {
+    "category": re.compile(_CLASS_NAME.format("(?<!p-)category|categories|rubrik[ay]|genre|articleSection")),
+    "tag": re.compile(_CLASS_NAME.format("tags?|keywords|p-category")),
+}
 _CATEGORY_LIST = ".taxonomy-category, .cat-links, .post-categories, .p-category[href*=categor]"
 _BREADCRUMBS = "[class*=readcrumb], #breadcrumb, #breadcrumbs"
 _CURRENT_ITEM = "li:is(.active, .current-post-parent), a:is([aria-current], .active)"
@@ -58,6 +72,7 @@ class Labels:
         yield self._page.declared("keywords")
         yield metas.get("news_keywords", ())
         yield self._linked("tag")
+        yield self._named("tag")
         yield metas.get("tags") or metas.get("keywords", ())
 
     def sections(self, listed: str | None) -> Iterator[str]:
@@ -87,6 +102,7 @@ class Labels:
         page = self._page
         yield [page.meta("articlesection", "parsely-section", "section", "category")]
         yield _declared_breadcrumbs(page)
+        yield self._named("category")
         yield self._categories_in_classes()
         if trail := page.tree.select_one(_BREADCRUMBS):
             yield self._after_home(trail.select("a[href]"))
@@ -116,7 +132,7 @@ class Labels:
         names = [
             link.text for link in self._candidates if self._kind(link) == kind and self._is_own(link, box)
         ]
-        return names if len(set(names)) <= (_MOST_TAGS if kind == "tag" else _MOST_CATEGORIES) else []
+        return names if len(set(names)) <= _MOST[kind] else []
 
     @cached_property
     def _candidates(self) -> list[Element]:
@@ -125,6 +141,26 @@ class Labels:
         marked = self._page.tree.select("a:is([rel~=tag], [rel~=category])")
         found = [link for link in near if may_name_label(link.attr("href") or "")]
         return list(dict.fromkeys(marked + found))[:_MOST_CANDIDATES]
+
+    def _named(self, kind: str) -> list[str]:
+        """The names in an element whose class or `itemprop` says what they are, or after a word that does."""
+        near, box = self._analysis.surroundings, self._analysis.box
+        for element in near.select(_MAY_BE_NAMED[kind])[:_MOST_TAGS] if near and box else ():
+            if box and _NAMED[kind].search(f"{element.attr('class')} {element.attr('itemprop')}"):
+                items = [item for holder in _with_alike(element) for item in _items(holder)]
+                names = [item.text for item in items[: _MOST[kind]] if self._may_be_name(item, box)]
+                if names and len(items) <= _MOST[kind]:
+                    return names
+        outline = self._analysis.outline
+        around = outline.lines[max(0, outline.headline - _LINES_AROUND) : outline.body.stop + _LINES_AROUND]
+        return next(filter(None, (listed_after_label(line, kind) for line in around)), [])
+
+    def _may_be_name(self, item: Element, box: Element) -> bool:
+        if item.tag == "a" and host(resolved(self._page.base_url, item.attr("href")) or "") != host(
+            self._page.url
+        ):
+            return False
+        return len(name := squeezed(item.text)) <= _LONGEST and ":" not in name and self._is_own(item, box)
 
     def _kind(self, link: Element) -> str | None:
         rel = (link.attr("rel") or "").split()
@@ -140,16 +176,13 @@ class Labels:
 
     def _is_own(self, link: Element, box: Element) -> bool:
         """Whether it labels this article: it is not in a menu, a teaser or a sentence."""
-        apart = link.closest(_ELSEWHERE)
-        if apart and apart != box and not is_under(box, apart):
+        apart, outline = link.closest(_ELSEWHERE), self._analysis.outline
+        text = outline.lines[outline.core[0]].block if outline.core else box
+        if apart and apart != text and not is_under(text, apart):
             # A box of labels may be an `aside` or `nav` inside the article.
             article = box.closest("article")
-            if not (
-                article
-                and apart.tag in ("aside", "nav")
-                and is_under(apart, article)
-                and not apart.select_one("img, h2 a, h3 a")
-            ):
+            is_inside = article and apart.tag in ("aside", "nav") and is_under(apart, article)
+            if not is_inside or apart.select_one("img, h2 a, h3 a"):
                 return False
         if _is_in_teaser(link, box, self._analysis.heading):
             return False
@@ -158,7 +191,7 @@ class Labels:
             return True
         linked = sum(len(other.text) for other in paragraph.iter_elements("a"))
         return len(squeezed(paragraph.text)) - linked < _LEAST_SENTENCE and not any(
-            line.block == paragraph and line.linked < 0.5 for line in self._analysis.lines
+            line.block == paragraph and not is_mostly_linked(line) for line in self._analysis.lines
         )
 
     def _categories_in_classes(self) -> Iterator[str]:
@@ -188,6 +221,16 @@ class Labels:
     def _is_home(self, link: Element) -> bool:
         url = resolved(self._page.base_url, link.attr("href"))
         return url is not None and re.fullmatch(r"/?(?:\w\w/?|index\.\w+)?", urlsplit(url).path) is not None
+
+
+def _with_alike(element: Element) -> list[Element]:
+    """It and the later siblings of its class, since each name may have an element of its own."""
+    others = (node for node in element.next_siblings if isinstance(node, Element))
+    return [element, *(e for e in others if (e.tag, e.attr("class")) == (element.tag, element.attr("class")))]
+
+
+def _items(holder: Element) -> list[Element]:
+    return holder.select("a[href]") or holder.select("li") or holder.select("span") or [holder]
 
 
 def _is_in_teaser(link: Element, box: Element, heading: Element | None) -> bool:

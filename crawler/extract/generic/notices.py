@@ -16,7 +16,7 @@ _LONGEST_NOTICE = 3000
 _LONGEST_ERROR = 750
 _LONGEST_PLEA = 400
 _LEAST_SHARE_OF_CONSENT = 1 / 3
-_LEAST_SHARE_OF_SALES = 1 / 2
+_MOST = 1 / 2
 _NODES_AFTER_A_STUB = 25
 
 _NOT_FREE = re.compile(r'"isAccessibleForFree"\s*:\s*"?(?:https?://schema.org/)?(?i:false)')
@@ -41,10 +41,10 @@ def notice_in(page: Page, title: str, lines: list[str], dated: bool, language: s
     # Many sites answer 200 for a page that they do not have.
     if not dated and length < _LONGEST_ERROR and phrases("not_found", language).search(title):
         return "an error message"
-    if length < _LONGEST_ERROR and _asks_for_password(page, lines[0], share("password") > 0.5):
+    if length < _LONGEST_ERROR and _asks_for_password(page, lines[0], share("password") > _MOST):
         return "a password form"
     # News of a rise in the price of subscriptions has a date, and does not address its reader.
-    if (not dated or share("offer") > _LEAST_SHARE_OF_SALES) and share("sales") > _LEAST_SHARE_OF_SALES:
+    if (not dated or share("offer") > _MOST) and share("sales") > _MOST:
         return "an offer of subscription"
     return None
 

@@ -5,9 +5,10 @@ import re
 from turbohtml import Element
 
 from rubrika.crawler.extract.generic.body import Outline
+from rubrika.crawler.extract.generic.bylines import is_author_line, is_byline
 from rubrika.text.markup.inserts import without_inserts
 from rubrika.text.markup.lines import HEADINGS, Line
-from rubrika.text.markup.prose import is_link, size, weight
+from rubrika.text.markup.prose import is_link, is_mostly_linked, size, weight
 
 _SHORT_TEXT_TAGS = frozenset(["p", "li", "td", "th", "h2", "h3"])
 _LEAD_NAMES = re.compile(
@@ -29,6 +30,7 @@ def article_lines(outline: Outline) -> list[Line]:
         return []
     core = [outline.lines[n] for n in outline.core]
     kept = _without_edges(without_inserts(outline.lines[outline.body.start : outline.body.stop], core), core)
+    kept = _without_bylines(kept, outline)
     return [line for line in kept if not is_link(line) or line.block.tag == "p"]
 
 
@@ -37,7 +39,9 @@ def _without_edges(lines: list[Line], core: list[Line]) -> list[Line]:
     parents = {line.block.parent for line in core}
 
     def is_text(line: Line) -> bool:
-        return line.linked < 0.5 and (line.block.tag in _SHORT_TEXT_TAGS or line.block == core[0].block)
+        return not is_mostly_linked(line) and (
+            line.block.tag in _SHORT_TEXT_TAGS or line.block == core[0].block
+        )
 
     opening = first = next(n for n, line in enumerate(lines) if weight(line))
     last = next(n for n in reversed(range(len(lines))) if weight(lines[n]))
@@ -52,6 +56,21 @@ def _without_edges(lines: list[Line], core: list[Line]) -> list[Line]:
     while last > opening and (lines[last].block.tag in HEADINGS or _is_note(lines[last])):
         last -= 1
     return lines[first : last + 1]
+
+
+def _without_bylines(lines: list[Line], outline: Outline) -> list[Line]:
+    """A plain theme sets the date, the author and the tags in paragraphs like those of the text."""
+    under_headline = (
+        outline.lines[outline.headline + 1] if 0 <= outline.headline < len(outline.lines) - 1 else None
+    )
+    first, end = 0, len(lines)
+    while first < end - 1 and (
+        is_byline(lines[first], lines[first] is under_headline) or is_author_line(lines[first])
+    ):
+        first += 1
+    while first < end - 1 and is_byline(lines[end - 1], False):
+        end -= 1
+    return lines[first:end]
 
 
 def _is_note(line: Line) -> bool:
@@ -71,7 +90,12 @@ def leads(outline: Outline, body: list[Line], description: str) -> list[str]:
     for line in outline.lines[outline.headline + 1 : start][:_LINES_ABOVE_TEXT]:
         text, block = line.text, line.block
         least = _LEAST_LEAD_IN_HEADING if block.tag in HEADINGS else _LEAST_LEAD
-        if line.linked > 0.5 or size(text) < least or text[:_SAME_OPENING] in opening:
+        if (
+            is_mostly_linked(line)
+            or size(text) < least
+            or is_byline(line, False)
+            or text[:_SAME_OPENING] in opening
+        ):
             continue
         names = " ".join(e.attr("class") or "" for e in (block, block.parent) if isinstance(e, Element))
         if (

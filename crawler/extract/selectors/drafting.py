@@ -24,6 +24,8 @@ from rubrika.text.phrases import bare, squeezed
 
 _LEAST_AGREEMENT = 0.97
 _SELECTORS_TRIED = 40
+_LONGEST_VALUE = 500
+_LONGEST_DATE = 100
 _BLOCKS = ":is(p, h2, h3, h4, ul, ol, blockquote, table, pre)"
 _BY_CONVENTION_ON_WORDPRESS = ("text", "section", "keywords")
 """No selector does as well there, with captions, password forms and several categories."""
@@ -104,7 +106,7 @@ def _showing(sample: _Sample, values: Sequence[str | None]) -> Iterator[str]:
     """Selectors for the elements whose text, or content, is one of the values."""
     wanted = {bare(value) for value in values if value}
     for element in sample.page.tree.select("h1, h2, h3, a, span, meta[content]") if wanted else ():
-        if bare((element.attr("content") or element.text)[:500]) in wanted:
+        if bare((element.attr("content") or element.text)[:_LONGEST_VALUE]) in wanted:
             yield from _selectors(element)
 
 
@@ -126,7 +128,7 @@ def _date_selectors(sample: _Sample) -> Iterator[str]:
     tree = sample.page.tree
     for element in tree.select("meta[content], time, [class*=date i], [class*=time i], [itemprop^=date]"):
         text = element.attr("datetime") or element.attr("content") or squeezed(element.text)
-        if len(text) < 100 and _is_its_date(sample, text):
+        if len(text) < _LONGEST_DATE and _is_its_date(sample, text):
             attribute = "::attr(datetime)" if element.attr("datetime") else ""
             yield from (
                 css + attribute for css in _selectors(element) if not re.search("modif|updat", css, re.I)
@@ -134,7 +136,7 @@ def _date_selectors(sample: _Sample) -> Iterator[str]:
 
 
 def _is_its_date(sample: _Sample, text: str) -> bool:
-    when, article = parse_date(text[:200], sample.article.language), sample.article
+    when, article = parse_date(text[:_LONGEST_DATE], sample.article.language), sample.article
     if article.published_at:
         return when == article.published_at
     return when is not None and day_of(when) == article.published_on

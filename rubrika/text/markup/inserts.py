@@ -7,7 +7,7 @@ from turbohtml import Element, Node
 
 from rubrika.text.languages import CODES
 from rubrika.text.markup.lines import HEADINGS, Line, without_repeats
-from rubrika.text.markup.prose import is_link, weight
+from rubrika.text.markup.prose import is_link, is_mostly_linked, weight
 from rubrika.text.phrases import lower_case_phrases
 
 _TEXT_TAGS = frozenset(["p", "blockquote", "table", "pre", *HEADINGS])
@@ -61,7 +61,7 @@ def _pointers(lines: list[Line]) -> set[Line]:
     for n, line in enumerate(lines):
         text = line.text
         if line.linked:
-            labelled = 0.5 < line.linked < 1 and _LABEL.match(text)
+            labelled = is_mostly_linked(line) and line.linked < 1 and _LABEL.match(text)
             in_list = is_link(line) and any(map(is_link, lines[max(0, n - 1) : n] + lines[n + 1 : n + 2]))
             if labelled or in_list or (len(text) < _LONGEST_INVITATION and invitation.search(text.lower())):
                 unwanted.add(line)

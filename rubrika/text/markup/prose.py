@@ -38,6 +38,10 @@ def is_link(line: Line) -> bool:
     return line.linked > _LEAST_LINKED_IN_LINK
 
 
+def is_mostly_linked(line: Line) -> bool:
+    return 2 * line.linked > 1
+
+
 def is_timestamp(text: str) -> bool:
     """Such as "10:05 GMT", which a live blog sets above an entry, linked to the entry itself."""
     return _TIMESTAMP.fullmatch(text) is not None

@@ -76,6 +76,38 @@ def test_linked_categories_and_tags(labels, section, keywords, place):
     assert (found.section, found.keywords, found.text) == (section, keywords, TEXT)
 
 
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        (
+            '<p>5. 3. 2019 · Rubrika: <a href="/categories/it/">IT</a>',
+            '<p>Štítky: <a href="/tags/k/">kolo</a>',
+        ),
+        ("<p>5. března 2019<p>Autor: Jan Novák", "<p>Kategorie: IT<p>Klíčová slova: kolo"),
+        (
+            '<p><time>5.3.2019</time> od redakce<div>Rubrika: <a href="/it/">IT</a></div>',
+            '<a href="?tag/k">kolo</a>',
+        ),
+        (
+            '<span class="post-category">IT</span> <i>5.3.2019</i>',
+            '<div class="tags"><span>kolo</span></div>',
+        ),
+        (
+            '<i>5.3.2019</i> <a itemprop="genre" href="/it">IT</a>',
+            '<div class="field--name-field-tags"><h3>Štítky</h3><a href="/taxonomy/term/4">kolo</a></div>',
+        ),
+    ],
+)
+def test_bylines_give_labels_and_no_text(above, below):
+    found = article(page(f"{above}{paragraphs([CZECH] * 3)}{below}", lang="cs"))
+    assert (found.section, found.keywords, found.published_on) == ("IT", ("kolo",), date(2019, 3, 5))
+    assert found.text == "\n".join([CZECH] * 3)
+
+
+def test_a_dateline_is_text():
+    assert article(page(paragraphs(["Praha, 5. 3. 2019", CZECH]))).text == f"Praha, 5. 3. 2019\n{CZECH}"
+
+
 def test_a_link_in_a_sentence_is_no_label():
     sentence = f'{OTHER} It speaks of <a href="/tag/kolo/">bicycles</a> and <a href="/category/x/">more</a>.'
     found = article(page(paragraphs([*PARAGRAPHS, sentence])))
