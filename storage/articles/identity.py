@@ -17,6 +17,7 @@ from rubrika.storage.tables.articles import articles
 Key: TypeAlias = tuple[str, str]
 """A source, and an id in it."""
 
+_FEW_IDS = 50
 _ESCAPE = re.compile("%[0-9A-F]{2}")
 
 
@@ -101,11 +102,12 @@ def _rows(connection: Connection, keys: Iterable[Key], *columns: str) -> dict[Ke
     wanted = defaultdict(list)
     for source, external_id in keys:
         wanted[source].append(external_id)
-    query = select(articles.c.external_id, *articles.c[columns])
-    return {
-        (source, external_id): tuple(rest)
-        for source, ids in wanted.items()
-        for external_id, *rest in connection.execute(
-            query.where(articles.c.source == source, among(connection, articles.c.external_id, ids))
-        )
-    }
+    query = select(articles.c.external_id, *articles.c[columns]).where(articles.c.source == bindparam("name"))
+    # Built once, since a crawl's batch may hold an article or two from each of hundreds of sources.
+    few = query.where(articles.c.external_id.in_(bindparam("ids", expanding=True)))
+    found = {}
+    for source, ids in wanted.items():
+        own = few if len(ids) <= _FEW_IDS else query.where(among(connection, articles.c.external_id, ids))
+        for external_id, *rest in connection.execute(own, {"name": source, "ids": ids}):
+            found[source, external_id] = tuple(rest)
+    return found
