@@ -160,6 +160,14 @@ def _create_assigned_topics() -> None:
         "assigned_topics",
         ["scheme", "hidden", "topic", "article_id"],
     )
+    models_best = sa.text("rank = 1 AND origin <> 'user' AND origin <> 'editor'")
+    op.create_index(
+        "ix_assigned_topics_scheme_score_article_id",
+        "assigned_topics",
+        ["scheme", "score", "article_id"],
+        sqlite_where=models_best,
+        postgresql_where=models_best,
+    )
     counting = "article_id, topic, origin, score, rank FROM assigned_topics WHERE hidden = 0"
     op.execute(f"CREATE VIEW current_topics AS SELECT {counting} AND scheme = ''")
     op.execute(f"CREATE VIEW scheme_topics AS SELECT scheme, {counting} AND scheme <> ''")

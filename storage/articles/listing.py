@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import date, datetime
 
 from sqlalchemy import Connection, func, select
@@ -14,12 +14,13 @@ from rubrika.storage.tables.articles import article_topics, articles
 from rubrika.storage.tables.topics import assigned_topics
 from rubrika.storage.topics.current import Label as Label
 from rubrika.storage.topics.current import read_topics
-from rubrika.storage.topics.given import group_corrections
+from rubrika.storage.topics.given import group_corrections, group_members
 from rubrika.storage.topics.label_filter import LabelFilter
 from rubrika.storage.topics.model_choice import find_scheme
 from rubrika.storage.topics.planning import unindexed
 
 _SMALL_TOPIC = 5000
+_SMALL_SOURCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,14 @@ def select_ids(
         # Walking the days until a page is full would be a long walk for a small topic.
         labelled, complete = labels.sample(_SMALL_TOPIC)
         ids = labelled if complete else None
-    query = select(id_).where(*selection.article_conditions(), *labels.conditions(id_))
+    elif ids is None and selection.origins == (USER,):
+        ids = group_members(connection, group_corrections(connection))
+    # Given the choice, SQLite reads and sorts all of a source, however large.
+    by_source = ids is None and selection.sources and _is_small(connection, selection.sources)
+    conditions = (selection if by_source else replace(selection, sources=())).article_conditions()
+    if selection.sources and not by_source:
+        conditions.append(unindexed(articles.c.source).in_(selection.sources))
+    query = select(id_).where(*conditions, *labels.conditions(id_))
     if ids is not None:
         days = query.add_columns(day).where(among(connection, id_, (n for n in ids if 0 < n < 2**63)))
         rows = sorted(connection.execute(days), key=lambda row: (row[1] or date.min, row[0]), reverse=True)
@@ -68,6 +76,11 @@ def select_ids(
     if len(found) != end:
         found += connection.scalars(query.where(day.is_(None)).limit(end))
     return found[offset:end]
+
+
+def _is_small(connection: Connection, sources: Sequence[str]) -> bool:
+    own = select(articles.c.source).where(articles.c.source.in_(sources))
+    return connection.scalar(own.offset(_SMALL_SOURCE).limit(1)) is None
 
 
 def count_selected(connection: Connection, selection: Selection, most: int | None = None) -> int:

@@ -68,6 +68,8 @@ class TopicMonth:
     words: int
 
 
+# For more, one pass over the articles is quicker than looking each up.
+_FEW_TOPICS = 12
 _SIZE = (func.count(), func.sum(articles.c.words))
 _SOURCE = (articles.c.source, articles.c.language, assigned_topics.c.origin)
 _MONTH = func.substr(cast(articles.c.published_on, Text), literal_column("1"), literal_column("7"))
@@ -126,12 +128,10 @@ def _by_source(sizes: list[tuple[Any, ...]]) -> list[TopicSize]:
 
 def count_by_topic(connection: Connection, selection: Selection) -> dict[str, int]:
     """The articles of the selection's topics. Unless it filters articles, only an index is read."""
+    if selection.article_conditions():
+        return {topic: count for topic, count, _ in _count_topics(connection, selection)}
     topic, labels = assigned_topics.c.topic, LabelFilter(connection, selection)
     query = select(topic, func.count()).where(labels.counts(by_topic=True)).group_by(topic)
-    if conditions := selection.article_conditions():
-        query = query.join(articles, articles.c.id == unindexed(assigned_topics.c.article_id)).where(
-            *conditions
-        )
     return dict(connection.execute(query).all())
 
 
@@ -149,7 +149,7 @@ def _count_topics(
 ) -> list[tuple[Any, ...]]:
     """Rows of topic, the keys, articles and words, for the topics that pass the selection."""
     labels, columns = LabelFilter(connection, selection), (assigned_topics.c.topic, *keys)
-    if selection.topics:
+    if 0 < len(selection.topics) <= _FEW_TOPICS:
         joined = assigned_topics.join(articles, articles.c.id == unindexed(assigned_topics.c.article_id))
         query = select().select_from(joined).where(labels.counts(by_topic=True))
     else:

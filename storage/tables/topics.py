@@ -1,8 +1,23 @@
 """What decides an article's topics, and the result. See rubrika.storage.topics.rules."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    Table,
+    Text,
+    text,
+)
 
 from rubrika.storage.tables.base import Id, Utc, metadata
+
+MODELS_BEST = text("rank = 1 AND origin <> 'user' AND origin <> 'editor'")
+"""That a row of `assigned_topics` is a model's best topic. Only this wording lets a query use their index."""
 
 # In these tables an empty `scheme` means each source's own topics, and an empty `language` an unknown one.
 
@@ -19,6 +34,7 @@ assigned_topics = Table(
     # 0 for a topic that counts; else flags that say why it does not.
     Column("hidden", Integer, nullable=False),
     Index(None, "scheme", "hidden", "topic", "article_id"),
+    Index(None, "scheme", "score", "article_id", sqlite_where=MODELS_BEST, postgresql_where=MODELS_BEST),
     sqlite_with_rowid=False,
 )
 

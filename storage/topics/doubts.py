@@ -1,81 +1,59 @@
 """The articles most worth a user's look: exported, uncorrected, and least certain to their model."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
-from sqlalchemy import Connection, literal, null, select
+from sqlalchemy import Connection, select, tuple_
 
 from rubrika.storage.articles.record import EDITOR, USER
 from rubrika.storage.bulk import among
 from rubrika.storage.tables.articles import articles
-from rubrika.storage.tables.topics import assigned_topics
+from rubrika.storage.tables.topics import MODELS_BEST, assigned_topics
 from rubrika.storage.topics.current import read_topics
 from rubrika.storage.topics.given import GROUP_ID, group_members
-from rubrika.storage.topics.model_choice import ModelChoice
 from rubrika.storage.topics.planning import unindexed
 from rubrika.storage.topics.rules import BELOW_EDITOR, NO_TOPIC
-from rubrika.storage.topics.shelves import Shelf
 
+_SMALL_SOURCE = 20_000
 _UNCORRECTED = (0, BELOW_EDITOR, NO_TOPIC, BELOW_EDITOR | NO_TOPIC)
 
 
 class Doubt(NamedTuple):
     score: float
     article_id: int
-    topic: str | None
-    """None where the model gave none."""
+    topic: str
+    """Empty where the model gave none."""
 
 
 def find_doubts(
     connection: Connection,
-    shelves: Sequence[Shelf],
+    source: str | None,
     scheme: str,
     limit: int,
     after: tuple[float, int] | None = None,
 ) -> list[Doubt]:
     """The lowest scores first, `after` a score and id. Of copies, only the one that an export takes."""
-    choice, wanted = ModelChoice(connection), 2 * limit
-    while True:
-        lowest = (_lowest(connection, choice, shelf, scheme, wanted, after or (-1.0, 0)) for shelf in shelves)
-        doubts = sorted(chain.from_iterable(lowest))[:wanted]
-        exported = _exported(connection, [doubt.article_id for doubt in doubts], scheme)
-        kept = [doubt for doubt in doubts if doubt.article_id in exported]
-        if len(kept) >= limit or len(doubts) < wanted:
-            return kept[:limit]
-        wanted *= 4
-
-
-def _lowest(
-    connection: Connection,
-    choice: ModelChoice,
-    shelf: Shelf,
-    scheme: str,
-    limit: int,
-    after: tuple[float, int],
-) -> Iterator[Doubt]:
-    if not (labellers := choice.labellers(shelf, scheme)):
-        return
     row = assigned_topics.c
-    own = (row.article_id == unindexed(articles.c.id)) & (unindexed(row.scheme) == scheme)
-    seen = articles.c.revision <= max(labeller.through_revision for labeller in labellers)
-    counting = (unindexed(row.hidden) == 0) | row.origin.not_in([USER, EDITOR])
-    without_topic = select(row.article_id).where(own, counting).limit(1).scalar_subquery().is_(None)
-    unlabelled = select(literal(0.0), articles.c.id, null()).where(shelf.condition, seen, without_topic)
-    labelled = select(row.score, row.article_id, row.topic).join_from(articles, assigned_topics, own)
-    labelled = labelled.where(
-        shelf.condition,
-        row.rank == 1,
-        row.origin.not_in([USER, EDITOR]),
-        unindexed(row.hidden).in_(_UNCORRECTED),
+    query = select(row.score, row.article_id, row.topic).where(
+        MODELS_BEST, unindexed(row.hidden).in_(_UNCORRECTED)
     )
-    score, id_ = after
-    labelled = labelled.where((row.score > score) | ((row.score == score) & (row.article_id > id_)))
-    queries = [labelled.order_by(row.score, row.article_id)]
-    if score <= 0:
-        queries.append(unlabelled.where(unindexed(articles.c.id) > id_).order_by(unindexed(articles.c.id)))
-    for query in queries:
-        yield from map(Doubt._make, connection.execute(query.limit(limit)))
+    theirs = select(articles.c.id).where(articles.c.source == source)
+    if source is not None and connection.scalar(theirs.offset(_SMALL_SOURCE).limit(1)) is None:
+        # Walking the scores until a page is full would be a long walk for a small source.
+        query = query.where(unindexed(row.scheme) == scheme, row.article_id.in_(theirs))
+    else:
+        query = query.where(row.scheme == scheme)
+        if source is not None:
+            query = query.where(theirs.where(articles.c.id == row.article_id).scalar_subquery().is_not(None))
+    query = query.order_by(row.score, row.article_id).limit(page := 2 * limit + 10)
+    kept: list[Doubt] = []
+    while True:
+        rest = query.where(tuple_(row.score, row.article_id) > after) if after else query
+        doubts = list(map(Doubt._make, connection.execute(rest)))
+        exported = _exported(connection, [doubt.article_id for doubt in doubts], scheme)
+        kept += [doubt for doubt in doubts if doubt.article_id in exported]
+        if len(kept) >= limit or len(doubts) < page:
+            return kept[:limit]
+        after = doubts[-1][:2]
 
 
 def _exported(connection: Connection, ids: list[int], scheme: str) -> set[int]:

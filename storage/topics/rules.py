@@ -100,8 +100,8 @@ class Rules:
                 minor = {topic: score for topic, score in minor.items() if topic not in others}
                 return found + _ranked(labeller.model, topics, minor, outranked)
             if article.revision <= labeller.through_revision:
-                # This model saw the article and gave it no topic.
-                break
+                # The model saw the article and gave it no topic. The empty one puts it first for review.
+                return found if outranked else [*found, Assigned("", labeller.model, 0.0, 1, NO_TOPIC)]
         return found
 
     def plain_labels(self, labeller: Labeller, names: Iterable[str]) -> set[str]:

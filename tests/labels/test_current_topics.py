@@ -233,7 +233,9 @@ def derived(connection):
     counts = select(*keyword_counts.c["source", "topic", "articles", "sections"]).where(
         keyword_counts.c.articles > 0
     )
-    return set(connection.execute(select(assigned_topics))), set(connection.execute(counts))
+    return set(connection.execute(select(assigned_topics).where(assigned_topics.c.topic != ""))), set(
+        connection.execute(counts)
+    )
 
 
 @pytest.mark.parametrize("seed", [0, 1])

@@ -64,7 +64,9 @@ def test_a_text_with_no_known_word_gets_no_topic_and_is_not_tried_again(local):
     rubrika.train(name="m", db=local.db)
     local.add(1, labelled=False, text="xylofon 123")
     assert rubrika.label(db=local.db)[0].without_topic == 1
-    assert 31 not in local.labels("m")
+    assert 31 not in local.labels("m") | local.current()
+    [first] = rubrika.least_certain(limit=1, db=local.db)
+    assert (first.article_id, first.topic, first.score) == (31, "", 0)
     assert rubrika.label(db=local.db)[0].articles == 0
 
 

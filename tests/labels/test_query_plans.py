@@ -41,6 +41,11 @@ def test_sqlite_takes_a_bounded_number_of_steps_for_each_article(local, analysed
         queries = rubrika.topics, rubrika.stats, rubrika.topic_months, rubrika.articles, count_matches
         assert 0 < max(steps(query, **filters) for query in queries for filters in FILTERS) < 600
         assert steps(rubrika.describe_topic, "sport", sources="noviny") < 600
-        assert steps(rubrika.least_certain) < 600
-        assert steps(rubrika.articles, limit=3) + steps(rubrika.correct, 1, "jiné") < 20
+        assert steps(rubrika.least_certain, "noviny") < 600
+        assert (
+            steps(rubrika.articles, limit=3)
+            + steps(rubrika.least_certain, limit=3)
+            + steps(rubrika.correct, 1, "jiné")
+            < 20
+        )
         event.remove(store.engine, "checkout", count_steps)

@@ -13,7 +13,6 @@ from rubrika.storage.topics.corrections import Correction as Correction
 from rubrika.storage.topics.corrections import list_corrections, write_correction
 from rubrika.storage.topics.doubts import find_doubts
 from rubrika.storage.topics.model_choice import find_scheme
-from rubrika.storage.topics.model_store import list_models
 from rubrika.storage.topics.names import offered_names, scheme_descriptions, shelf_topics
 from rubrika.storage.topics.shelves import Shelf, find_article, find_shelves
 
@@ -122,11 +121,11 @@ def least_certain(
     """
     with open_store(db) as store, store.read() as connection:
         scheme = find_scheme(connection, scheme)
-        if source is None and not list_models(connection):
-            return []
-        doubts = find_doubts(connection, find_shelves(connection, source), scheme, offset + limit, after)
+        if source is not None:
+            find_shelves(connection, source := storable(source))
+        doubts = find_doubts(connection, source, scheme, offset + limit, after)
         found = []
         for score, article_id, topic in doubts[offset:]:
             source, language, title, _ = find_article(connection, article_id)
-            found.append(Uncertain(article_id, title, source, language, topic or "", score))
+            found.append(Uncertain(article_id, title, source, language, topic, score))
     return found

@@ -1,7 +1,7 @@
 """A store's topics: their sizes, the keywords that they are made of, and which labels serve as topics."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from os import PathLike
 from pathlib import Path
@@ -108,7 +108,7 @@ def topics(
                 SourceLabels(*shelf, use.choice, list(statuses.values()).count(RARE), common)
             )
             if use.topic_map and EDITOR in (wanted.origins or [EDITOR]):
-                groups = _groups(connection, rules, shelf, wanted)
+                groups = _groups(connection, rules, shelf, wanted, found.topics)
                 found.groups.extend(
                     group
                     for group in groups
@@ -116,7 +116,11 @@ def topics(
                     and group.topic in (wanted.topics or [group.topic])
                 )
         if write_map is not None:
-            groups = [group for shelf in shelves for group in _groups(connection, rules, shelf, wanted)]
+            groups = [
+                group
+                for shelf in shelves
+                for group in _groups(connection, rules, shelf, wanted, found.topics)
+            ]
             write_topic_map_file(Path(write_map), _keyword_rows(groups))
     return found
 
@@ -127,7 +131,9 @@ def choose_labels(source: str, use: str, *, db: Location = None) -> None:
         write_choice(connection, storable(source), use)
 
 
-def _groups(connection: Connection, rules: Rules, shelf: Shelf, wanted: Selection) -> list[KeywordGroup]:
+def _groups(
+    connection: Connection, rules: Rules, shelf: Shelf, wanted: Selection, sizes: list[TopicSize]
+) -> list[KeywordGroup]:
     """Every label of the publisher under what it becomes, the largest first."""
     topic_map = rules.vocabulary(shelf).use.topic_map
     members: dict[str, dict[str, int]] = {}
@@ -135,10 +141,8 @@ def _groups(connection: Connection, rules: Rules, shelf: Shelf, wanted: Selectio
     for keyword, count in sorted(labels.items(), key=lambda item: (-item[1], item[0])):
         members.setdefault(topic_map.get(keyword, keyword), {})[keyword] = count
     # An article with two keywords of one group counts once.
-    grouped = [topic for topic, group in members.items() if topic and len(group) > 1]
-    counted = replace(wanted, sources=shelf.source, topics=grouped, origins=EDITOR, min_score=None)
-    sizes = count_source_topics(connection, counted) if grouped else []
-    articles = {"": 0} | {size.topic: size.articles for size in sizes if size.language == shelf.language}
+    own = (size for size in sizes if (size.source, size.language, size.origin) == (*shelf, EDITOR))
+    articles = {"": 0} | {size.topic: size.articles for size in own}
     groups = (
         KeywordGroup(*shelf, topic, articles.get(topic, max(group.values())), group)
         for topic, group in members.items()
