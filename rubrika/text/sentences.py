@@ -13,6 +13,8 @@ _ENDING = re.compile(
     rf"""([{_STOPS}](?: ?[{_STOPS}])*+)["'“”‘’»«)\]]{{0,3}}+(?: [»›](?= ))?+( ?)"""
     rf"""(?=["'„“‚‘«»(\[–—•*\- ]{{0,4}}+(\w\.|\w{{1,20}})|)"""
 )
+# The same where only full stops occur, as in most paragraphs: one character is much faster to look for.
+_FULL_STOP_ENDING = re.compile(_ENDING.pattern.replace(f"[{_STOPS}]", r"\.", 1))
 _ROMAN = re.compile("[IVX]+")
 _DAY_AND_MONTH = re.compile(r"(?<![\d.])[0-3]?\d\. ?(?:0?[1-9]|1[0-2])$")
 # Languages without a table of their own in which a stop after a number makes it an ordinal.
@@ -68,14 +70,15 @@ class _Splitter:
 
     def split(self, paragraph: str) -> list[str]:
         sentences, start = [], 0
-        for ending in _ENDING.finditer(paragraph):
-            stop = ending.start()
-            if ending[3] and self._ends(paragraph[max(start, stop - 48) : stop], *ending.groups()):
+        endings = _ENDING if any(map(paragraph.__contains__, _STOPS[1:])) else _FULL_STOP_ENDING
+        for ending in endings.finditer(paragraph):
+            stop, (stops, gap, following) = ending.start(), ending.groups()
+            if following and self._ends(paragraph[max(start, stop - 48) : stop], stops, gap, following):
                 sentences.append(paragraph[start : ending.start(2)])
                 start = ending.end()
         sentences.append(paragraph[start:])
         if len(paragraph) > self._long:
-            return [part for sentence in sentences for part in self._shorten(sentence)]
+            return [part for s in sentences for part in (self._shorten(s) if len(s) > self._long else (s,))]
         return sentences
 
     def _ends(self, before: str, stops: str, gap: str, following: str) -> bool:
