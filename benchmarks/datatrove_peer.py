@@ -1,7 +1,8 @@
-"""The peer of `import` plus `export`: datatrove's MinHash deduplication, then text by topic and split.
+"""The peer of `import` plus `export`: datatrove's quality filters, deduplication and PII formatter.
 
-Run as `python -m benchmarks.datatrove_peer INPUT_FOLDER OUTPUT_FOLDER`. The settings are its defaults.
-Sentences are split by one regular expression and nothing is cleaned, which is less work than Rubrika does.
+Run as `python -m benchmarks.datatrove_peer INPUT_FOLDER OUTPUT_FOLDER`. The settings are its defaults,
+except that Gopher's rule on English stop words is off. It writes text by topic and split. Sentences are split
+by one regular expression, and no line is cleaned, which is less work than Rubrika does.
 """
 
 import re
@@ -21,10 +22,13 @@ from datatrove.pipeline.dedup.minhash import (
     MinhashDedupFilter,
     MinhashDedupSignature,
 )
+from datatrove.pipeline.filters import GopherQualityFilter, GopherRepetitionFilter
+from datatrove.pipeline.formatters import PIIFormatter
 from datatrove.pipeline.readers import JsonlReader
 from xxhash import xxh64_intdigest
 
 WORKERS = 2
+LANGUAGE = "arb_Arab"
 _SENTENCE_END = re.compile(r"(?<=[.!؟])\s+")
 
 
@@ -42,7 +46,7 @@ def write_text(out: Path, documents: Iterable[Any], rank: int = 0, world_size: i
 
 
 def main(inputs: str, out: str) -> None:
-    signatures = MinhashDedupSignature(f"{out}/signatures", language="arb_Arab")
+    signatures = MinhashDedupSignature(f"{out}/signatures", language=LANGUAGE)
     # The same hash as its own, which passes `str` to an xxhash that since version 4 takes only bytes.
     signatures._hash_func = lambda shingle: xxh64_intdigest(shingle.encode())
     stages = (
@@ -54,6 +58,9 @@ def main(inputs: str, out: str) -> None:
             [
                 JsonlReader(inputs),
                 MinhashDedupFilter(f"{out}/remove"),
+                GopherRepetitionFilter(language=LANGUAGE),
+                GopherQualityFilter(language=LANGUAGE, min_stop_words=None),
+                PIIFormatter(),
                 partial(write_text, Path(out, "text")),
             ],
         ),

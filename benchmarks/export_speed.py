@@ -1,4 +1,4 @@
-"""`import` plus `export` beside a datatrove pipeline, and `perplexity`, on sanad."""
+"""`import` plus `export` beside a datatrove pipeline, on sanad."""
 
 import json
 import tempfile
@@ -37,17 +37,15 @@ def main(articles: int) -> None:
 
         imported = rubrika("--db", db, "import", inputs, "--source", "sanad", "--lang", "ar")
         exported = rubrika("--db", db, "export", out)
-        measured = rubrika("perplexity", out)
         peer = python("-m", "benchmarks.datatrove_peer", inputs, folder / "peer")
         ratio = peer.wall / (imported.wall + exported.wall)
         report(
-            f"Import, export and perplexity, {articles:,} articles of sanad",
+            f"Import and export, {articles:,} articles of sanad",
             ("", "wall s", "CPU s", "peak MB", "target"),
             [
                 _row("rubrika import", imported),
                 _row("rubrika export", exported),
-                _row("datatrove", peer, f"3× import plus export; measured {ratio:.1f}×"),
-                _row("rubrika perplexity", measured, "under 60 s"),
+                _row("datatrove", peer, f"10× import plus export; measured {ratio:.1f}×"),
             ],
         )
 

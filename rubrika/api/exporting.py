@@ -9,8 +9,6 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy.exc import DBAPIError
-
 from rubrika.errors import RubrikaError, UsageError
 from rubrika.exports.formats import FORMATS
 from rubrika.exports.increments import Predecessor
@@ -144,10 +142,10 @@ def export(
 def note_export(store: Store, folder: Path, article_ids: Iterable[int]) -> None:
     """So that `remove` can name the export. A store that may only be read can still be exported."""
     try:
-        with store.write() as connection:
+        with open_store(store), store.write() as connection:
             record_export(connection, folder, article_ids)
-    except DBAPIError as error:
-        _log.warning("the store could not note this export, so `remove` will not name it: %s", error.orig)
+    except RubrikaError as error:
+        _log.warning("the store could not note this export, so `remove` will not name it: %s", error)
 
 
 # These three load Numba or the readers, which a plain export does without.

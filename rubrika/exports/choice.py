@@ -48,8 +48,8 @@ class Choice:
         self._keep_one_of_each_group()
         self._caps: dict[tuple[str | None, str], WordCap] = {}
 
-    def batches(self, *, text: bool = False) -> Iterator[list[Labelled]]:
-        return read_labelled(self._connection, self.listing, text=text)
+    def batches(self, *, details: bool = False) -> Iterator[list[Labelled]]:
+        return read_labelled(self._connection, self.listing, details=details)
 
     def place(self, article: Labelled) -> Placement:
         """Call it once for each article: it counts what the filters drop."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +15,7 @@ from rubrika.exports.formats.base import Document
 from rubrika.exports.options import Options
 from rubrika.exports.rendering import Rendered, RenderedBatch, Renderer
 from rubrika.exports.splits import Keys, contains
-from rubrika.storage.articles.exportable import list_shelf
+from rubrika.storage.articles.exportable import list_shelf, read_encoded_texts
 from rubrika.storage.articles.labelled import WORDS, Labelled, read_texts, spread
 from rubrika.storage.topics.shelves import Shelf
 from rubrika.text.lines import line_keys
@@ -86,7 +87,7 @@ class CleanArticles:
     def _render(self, task: str, options: Options, place: Place, for_splits: bool) -> Iterator[RenderedBatch]:
         if not (self._boilerplate or options.original):
             self._boilerplate = {shelf: self._repeated_lines(shelf) for shelf in self.choice.shelves}
-        batches = (list(map(place, batch)) for batch in self.choice.batches(text=True))
+        batches = map(partial(self._documents, place), self.choice.batches(details=True))
         seen, total = _SeenKeys(self.earlier_texts), len(self.choice.listing)
         with tqdm(total=total, desc=task, unit=" articles", disable=None, leave=False) as progress:
             for batch in self._map(Renderer(options, self._boilerplate, for_splits), batches):
@@ -98,6 +99,13 @@ class CleanArticles:
                     again = seen.add([article.text_key for article in batch.articles])
                     _take_out(batch, ["same text after cleaning" if is_old else None for is_old in again])
                 yield batch
+
+    def _documents(self, place: Place, batch: list[Labelled]) -> list[Document]:
+        documents = list(map(place, batch))
+        texts = read_encoded_texts(self._connection, [article.id for article in batch])
+        for document in documents:
+            document.stored = texts[document.article.id]
+        return documents
 
     def _repeated_lines(self, shelf: Shelf) -> frozenset[int]:
         """Counted in a sample of the whole source, so memory is flat and no filter changes the answer."""

@@ -47,7 +47,8 @@ class Predecessor:
         if ledger.NAME in self.manifest.files:
             link_or_copy(self._file(ledger.NAME), stem.with_suffix(".gz"))
         else:
-            ledger.write_ledger(stem.with_suffix(".gz"), self._entries_of_records())
+            with ledger.create(stem.with_suffix(".gz")) as file:
+                file.writelines(self._ledger_of_records())
         if (read := self._format.sentences) and not self.manifest.options.get("original"):
             for suffix, splits in ((".train", ["train"]), (".held-out", ["dev", "test"])):
                 with stem.with_suffix(suffix).open("wb") as keys:
@@ -56,7 +57,7 @@ class Predecessor:
                     )
         return history
 
-    def _entries_of_records(self) -> Iterator[ledger.Entry]:
+    def _ledger_of_records(self) -> Iterator[bytes]:
         """Release 0.1.0 wrote no ledger, but its records hold the stored text."""
         from rubrika.storage.articles.preparation import text_digest
 
@@ -64,7 +65,7 @@ class Predecessor:
         for path in self._general("train", "dev", "test"):
             for record in self._format.records(path):
                 digest = text_digest(record["title"], record["text"])
-                yield ledger.Entry(record["source"], record["id"], digest, 0, 0)
+                yield ledger.line(record["source"], record["id"], digest, 0, 0)
 
     def _general(self, *splits: str) -> list[Path]:
         general = [corpus for corpus in self.manifest.corpora if corpus.topic is None]

@@ -6,12 +6,11 @@ A line is a JSON list of an article's source, its id as exported, and `ENTRY` in
 import gzip
 import struct
 import zlib
-from array import array
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, cast
 
 import msgspec
 import numpy as np
@@ -22,7 +21,6 @@ from xxhash import xxh3_64_intdigest
 from rubrika.errors import RubrikaError
 from rubrika.exports.compression import read_lines
 from rubrika.exports.formats.jsonl import public_id
-from rubrika.exports.rendering import Rendered
 from rubrika.exports.splits import contains
 from rubrika.storage.articles.exportable import identify
 
@@ -33,48 +31,14 @@ _PACKED = struct.Struct("<QqQI")
 _AT_ONCE = 10_000
 
 
-class Entry(NamedTuple):
-    source: str
-    external_id: str
-    digest: int
-    text_key: int
-    words: int
+def line(source: str, external_id: str, digest: int, text_key: int, words: int) -> bytes:
+    entry = _PACKED.pack(_key(source, external_id), digest, text_key, words)
+    return msgspec.json.encode((source, public_id(external_id), b64encode(entry).decode())) + b"\n"
 
 
-class Ledger:
-    """Collects the articles as they are written."""
-
-    def __init__(self) -> None:
-        self.ids, self._text_keys, self._words = array("q"), array("Q"), array("I")
-
-    def add(self, article: Rendered) -> None:
-        self.ids.append(article.id)
-        self._text_keys.append(article.text_key)
-        self._words.append(article.words)
-
-    def entries(self, connection: Connection) -> Iterator[Entry]:
-        """One for each article, however often a mix repeats it."""
-        ids, places = np.unique(self.ids, return_index=True)
-        for start in range(0, len(ids), _AT_ONCE):
-            part = slice(start, start + _AT_ONCE)
-            for stored, n in zip(
-                identify(connection, ids[part].tolist()), places[part].tolist(), strict=True
-            ):
-                yield Entry(
-                    stored.source, stored.external_id, stored.digest, self._text_keys[n], self._words[n]
-                )
-
-
-def write_ledger(path: Path, entries: Iterable[Entry]) -> None:
-    lines = (
-        (source, public_id(id_), b64encode(_PACKED.pack(_key(source, id_), *numbers)).decode())
-        for source, id_, *numbers in entries
-    )
-    encoder = msgspec.json.Encoder()
-    # Hashes do not compress, so the fastest level is as good as any.
-    with gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) as file:
-        while part := list(islice(lines, _AT_ONCE)):
-            file.write(encoder.encode_lines(part))
+def create(path: Path) -> IO[bytes]:
+    """Hashes do not compress, so the fastest level is as good as any."""
+    return cast(IO[bytes], gzip.GzipFile(path, "wb", compresslevel=1, mtime=0))
 
 
 class Comparison:

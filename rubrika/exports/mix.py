@@ -4,7 +4,6 @@ import hashlib
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from itertools import product
@@ -15,6 +14,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 import numpy as np
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
@@ -209,11 +209,14 @@ def _shuffled(
     numbers = np.concatenate([np.zeros(0, np.int64), *drawn.values()])
     shares = np.repeat(np.arange(len(names)), [len(own) for own in drawn.values()])
     places = (xxh3_64_intdigest(lot.tobytes(), n) for n, lot in enumerate(lots[numbers].astype("<u8")))
+    listed = np.zeros(len(stash), bool)
     for n in np.fromiter(places, np.uint64).argsort(kind="stable"):
         article = stash[numbers[n]]
         assert article.document
         article.document.share = names[shares[n]]
-        yield replace(render(article.document, format), text_key=article.text_key)
+        # The ledger has an article once, however often it is repeated.
+        line, listed[numbers[n]] = b"" if listed[numbers[n]] else article.ledger_line, True
+        yield replace(render(article.document, format), ledger_line=line)
 
 
 def _token_counter(path: Path) -> Callable[[list[str]], list[int]]:

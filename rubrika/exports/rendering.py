@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
+from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
+from rubrika.exports import ledger
 from rubrika.exports.formats import FORMATS
 from rubrika.exports.formats.base import Document
 from rubrika.exports.options import Options
@@ -22,8 +25,7 @@ if TYPE_CHECKING:
     from rubrika.exports.exclusion import WordHashes
 
 
-@dataclass(slots=True)
-class Rendered:
+class Rendered(Struct):
     id: int
     source: str
     language: str | None
@@ -35,6 +37,7 @@ class Rendered:
     words: int
     data: bytes
     """Whole lines in the export's format."""
+    ledger_line: bytes = b""
     text_key: int = 0
     """A hash of its clean text without the headline."""
     sentence_keys: bytes = b""
@@ -80,7 +83,7 @@ def without_sentences(article: Rendered, unwanted: Iterable[bool], format: str) 
     document = replace(article.document, paragraphs=tuple(filter(None, paragraphs)))
     if not document.paragraphs:
         return None
-    return replace(render(document, format), text_key=article.text_key, document=document)
+    return replace(render(document, format), ledger_line=article.ledger_line, document=document)
 
 
 @dataclass(frozen=True)
@@ -89,32 +92,28 @@ class Renderer:
     boilerplate: dict[Shelf, frozenset[int]]
     """The keys of the lines that each source repeats."""
     for_splits: bool
-    """Whether the caller keeps the splits' sentences apart, and so needs keys and documents."""
+    """Whether the caller writes an export, and so needs ledger lines, sentence keys and documents."""
 
     def __call__(self, documents: list[Document]) -> RenderedBatch:
         options, batch, texts = self.options, RenderedBatch(), []
         for document in documents:
-            article = document.article
+            article, stored, document.stored = document.article, document.stored.decode(), b""
             if options.original:
-                document.original, document.paragraphs = True, (article.text,)
-                text, text_key = f"{article.title or ''}\n{article.text}", 0
+                document.original, document.paragraphs = True, (stored,)
+                text, text_key = f"{article.title or ''}\n{stored}", 0
             else:
                 cleaned = Counter[str]()
                 clean = clean_article(
-                    article.title, article.text, article.language, self.boilerplate[article.shelf], cleaned
+                    article.title, stored, article.language, self.boilerplate[article.shelf], cleaned
                 )
-                if (
-                    reason := None
-                    if options.keep_low_quality
-                    else why_unfit(article.text, clean, article.language)
-                ):
+                if reason := None if options.keep_low_quality else why_unfit(stored, clean, article.language):
                     batch.dropped[article.id] = reason
                     continue
                 document.paragraphs = tuple(self._formed(clean.paragraphs, article.language, cleaned))
                 document.topics = list(
                     dict.fromkeys(redact_name(t, article.language) for t in document.topics)
                 )
-                body = " ".join(map(" ".join, clean.body)) or " ".join(clean.headline)
+                body = clean.prose or " ".join(clean.headline)
                 text_key = xxh3_64_intdigest(body.encode("utf-16-le"))
                 text = " ".join(map(" ".join, clean.paragraphs)) if options.exclude else ""
                 for reason, count in cleaned.items():
@@ -125,9 +124,12 @@ class Renderer:
                 continue
             rendered.text_key = text_key
             if self.for_splits:
+                rendered.ledger_line = ledger.line(
+                    article.source, article.external_id, article.digest, text_key, rendered.words
+                )
                 rendered.sentence_keys = b"" if options.original else sentence_keys(document.text)
                 if rendered.split != "train" or options.after or options.mix:
-                    article.text, rendered.document = "", document
+                    rendered.document = document
             batch.articles.append(rendered)
             texts.append(text)
         if options.exclude:

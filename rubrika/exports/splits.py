@@ -10,10 +10,12 @@ from xxhash import xxh3_64_intdigest
 
 from rubrika.storage.articles.labelled import Labelled
 from rubrika.text.cleaning import LONG_SENTENCE
-from rubrika.text.folding import fold_codes
+from rubrika.text.folding import fold
 
 SPLITS = ("train", "dev", "test")
 _SURELY_LONG = 100
+_UNSEEN = 1
+_BYTES = np.full(1 << 16, _UNSEEN, np.uint8)
 _KEYS_AT_ONCE = 1 << 19
 
 Keys = NDArray[np.uint64]
@@ -30,14 +32,25 @@ def group_hash(article: Labelled) -> int:
 
 def sentence_keys(lines: str) -> bytes:
     """A 64-bit hash for each line, whatever its case and punctuation; 0 for a short line."""
-    codes = fold_codes(lines)
-    # A byte for each letter is enough to tell sentences apart, and much faster than text.
-    folded = (codes.astype(np.uint8) | (codes > 127).view(np.uint8) * np.uint8(128)).tobytes()
+    folded = _folded_bytes(lines)
     keys, gaps = array("Q"), LONG_SENTENCE - 1
     for line, letters in zip(lines.split("\n"), folded.split(b"\n"), strict=True):
         is_long = len(line) > _SURELY_LONG or line.count(" ") >= gaps or len(letters.split()) > gaps
-        keys.append(xxh3_64_intdigest(letters.translate(None, b" ")) if is_long else 0)
+        keys.append(xxh3_64_intdigest(letters.translate(None, b" \0")) if is_long else 0)
     return keys.tobytes()
+
+
+def _folded_bytes(text: str) -> bytes:
+    """`fold`, with a byte for each character: enough to tell sentences apart, at a third of the cost."""
+    units = np.frombuffer(text.encode("utf-16-le"), "<u2")
+    folded = _BYTES.take(units).tobytes()
+    if _UNSEEN not in folded:
+        return folded
+    for unit in set(units[_BYTES.take(units) == _UNSEEN].tolist()):
+        letters = fold(chr(unit))
+        code = sum(map(ord, letters))
+        _BYTES[unit] = code if len(letters) < 2 and code < 128 else 128 + code % 128
+    return _folded_bytes(text)
 
 
 def read_keys(paths: Iterable[Path]) -> Iterator[Keys]:

@@ -1,5 +1,6 @@
 """Writes the chosen articles as a whole export."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -62,7 +63,7 @@ class Writer:
         self._root, self._connection, self._options = root, connection, options
         self._articles = CleanArticles(connection, options, map_batches, test_sets)
         self.choice = self._articles.choice
-        self._ledger = ledger.Ledger()
+        self._ids = array("q")
         self._sources = {Shelf(s.name, s.language): s for s in describe_sources(connection, self.choice)}
         root.mkdir()
         self._spool = Spool(root, options)
@@ -78,17 +79,20 @@ class Writer:
         """The topics of `earlier` keep their folders."""
         root, mixed = self._root, None
         articles = self._with_fresh_train(partial(self._place, liked) if liked else None)
-        with TemporaryDirectory(prefix=".", dir=root) as scratch, Path(scratch, "stash").open("w+b") as file:
+        with (
+            TemporaryDirectory(prefix=".", dir=root) as scratch,
+            Path(scratch, "stash").open("w+b") as stash,
+            ledger.create(root / ledger.NAME) as self._ledger,
+        ):
             if mix:
-                mixed = self._add_mix(articles, mix, Stash(file))
+                mixed = self._add_mix(articles, mix, Stash(stash))
             else:
-                self._add_splits(articles, Stash(file), Path(scratch))
+                self._add_splits(articles, Stash(stash), Path(scratch))
         corpora, names = self._spool.finish(earlier)
         # A night without news gives an empty increment.
         if not (corpora or self._options.after):
             reasons = ", ".join(f"{n:,} {reason}" for reason, n in self._articles.left_out.most_common())
             raise RubrikaError(f"nothing is left to export ({reasons}); --original keeps every article")
-        ledger.write_ledger(root / ledger.NAME, self._ledger.entries(self._connection))
         names += [ledger.NAME, *self._history.names()]
         if self._options.write_dropped:
             self._write_dropped(root / DROPPED)
@@ -103,7 +107,7 @@ class Writer:
 
     def held_ids(self) -> Iterator[int]:
         """Of the articles whose text the export holds."""
-        return chain(self._ledger.ids, self._articles.dropped)
+        return chain(self._ids, self._articles.dropped)
 
     def _with_fresh_train(self, place: "partial[Document] | None") -> Iterator[Rendered]:
         """The clean articles. Those for training lose the sentences that earlier exports held out."""
@@ -143,7 +147,7 @@ class Writer:
         mixed, drawn = mix.draw(stash, self._options.format)
         for article in drawn:
             self._add(article)
-        left_out["not drawn for the mix"] += len(stash) - len(np.unique(self._ledger.ids))
+        left_out["not drawn for the mix"] += len(stash) - len(self._ids)
         return mixed
 
     def _without(self, article: Rendered, sentences: Keys, reason: str) -> Rendered | None:
@@ -158,7 +162,9 @@ class Writer:
 
     def _add(self, article: Rendered) -> None:
         self._spool.add(article)
-        self._ledger.add(article)
+        if article.ledger_line:
+            self._ledger.write(article.ledger_line)
+            self._ids.append(article.id)
         source = self._sources[Shelf(article.source, article.language)]
         source.articles += 1
         source.words += article.words

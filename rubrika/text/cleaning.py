@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Set
+from itertools import chain
 from typing import NamedTuple
 
 from rubrika.text.lines import RULE, plain, spaced, split_lines, without_repeated
@@ -15,7 +16,7 @@ LONG_SENTENCE = 8
 _HEADLINE = re.compile(r"(.{10,120}?)(?:  +|(?<=\.\.\.) +|(?<=…) +)(?=\S)")
 _LETTER = re.compile(r"[^\W\d_]")
 _BULLET = re.compile(r"^(?:[*•·▪●►… ]|[-–.](?!\d))+")
-_FIGURE = re.compile(r"[\d:]")
+_FIGURE = re.compile("[0-9:٠-٩]")
 _OPENING = 12
 
 
@@ -24,6 +25,8 @@ class CleanText(NamedTuple):
     """Its sentences."""
     body: list[list[str]]
     """Paragraphs of sentences."""
+    prose: str
+    """The body on one line."""
     repeated: int
     """Characters in the sentences that were taken out because the article had them already."""
 
@@ -74,7 +77,8 @@ def clean_article(
                 sentences.append(sentence)
         if sentences:
             body.append(sentences)
-    return CleanText(split_sentences(headline, language) if headline else [], body, repeats)
+    heading = split_sentences(headline, language) if headline else []
+    return CleanText(heading, body, " ".join(chain.from_iterable(body)), repeats)
 
 
 def _cut_slug(title: str, lines: list[str], desk: Newsroom, dropped: Counter[str]) -> str:
@@ -97,7 +101,7 @@ def _take_headline(title: str, lines: list[str], desk: Newsroom, dropped: Counte
     wire = desk.find_wire_dateline(first)
     if title and first.startswith(title) and _opens_sentence(first[len(title) :]):
         headline = title
-    elif (found := _HEADLINE.match(first)) and _is_headline(found[1], first[found.end() :], title, desk):
+    elif (found := _match_headline(first)) and _is_headline(found[1], first[found.end() :], title, desk):
         headline = found[1]
     elif wire and wire.start() > 10 and not title:
         headline = first[: wire.start()]
@@ -116,6 +120,12 @@ def _take_headline(title: str, lines: list[str], desk: Newsroom, dropped: Counte
         dropped["repeated headline"] += 1
         return title
     return title or spaced(headline).strip()
+
+
+def _match_headline(line: str) -> re.Match[str] | None:
+    """A headline that has lost its line end is followed by a wide gap or an ellipsis."""
+    head = line[:124]
+    return _HEADLINE.match(line) if "  " in head or "..." in head or "…" in head else None
 
 
 def _opens_sentence(rest: str) -> bool:
@@ -163,7 +173,9 @@ def _cut_sign_off(lines: list[str], desk: Newsroom, dropped: Counter[str]) -> No
 
 def _is_row(sentence: str) -> bool:
     """A table that has lost its line ends comes apart as sentences."""
-    if not _LETTER.search(sentence) or (" " not in sentence and sentence.isupper()):
+    if not (sentence[:1].isalpha() or _LETTER.search(sentence)) or (
+        " " not in sentence and sentence.isupper()
+    ):
         return True
     return bool(_FIGURE.search(sentence, 0, 25)) and is_table(sentence)
 

@@ -15,6 +15,7 @@ RULE = "-----"
 _RULES = re.compile(r"-----+|=====+|_____+|—{3,}")
 # Joiners stay, since Persian and Indic scripts are spelt with them.
 _INVISIBLE = regex.compile(r"(?V1)[[\p{Cf}\p{Cc}\p{Co}\ufffd]--[\s\u200c\u200d]]+")
+_ODD_SPACE = re.compile(r"[^\S \t] ?| [^\S \t]")
 # What KenLM and Kaldi keep for themselves.
 _RESERVED = re.compile(r"(?i)</?s>|<unk>|<eps>|#(?=\d)")
 _SHORTCODE = re.compile(r"\[(author|caption)\b[^\]\n]{0,500}\][^\[\n]{0,500}\[/\1\]")
@@ -36,7 +37,9 @@ def line_keys(text: str) -> set[int]:
 
 
 def _key(line: str) -> int:
-    return xxh3_64_intdigest(line.encode())
+    """A long line is told by its length and its ends."""
+    ends = line if len(line) <= 2 * _TAIL else line[:_TAIL] + line[-_TAIL:]
+    return xxh3_64_intdigest(ends.encode("utf-16-le"), len(line))
 
 
 def _last_sentence(lines: list[str]) -> list[int]:
@@ -93,17 +96,24 @@ def plain(line: str, dropped: Counter[str]) -> str:
     """Without invisible characters or reserved symbols. Tabs and double spaces stay, as signs of a table."""
     if "#" in line or "&" in line:
         line = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1] or entity[2]}"), line)
-    if not line.isprintable() or "\ufffd" in line:
-        line = re.sub(r"[^\S \t]", " ", re.sub(r"[^\S \t] | [^\S \t]", " ", _INVISIBLE.sub("", line)))
-    for pattern, reason, present in (
-        (_SHORTCODE, "credit", "[/" in line),
-        (_EMBED, "embedded post", ("/" in line and ".co" in line) or ("@" in line and "(@" in line)),
-        (_RESERVED, "reserved symbol", "<" in line or "#" in line),
-    ):
-        if present:
-            line, found = pattern.subn("" if pattern is _EMBED else " ", line)
-            dropped[reason] += found
+    if "\xa0" in line:
+        line = line.replace("\xa0 ", " ").replace(" \xa0", " ").replace("\xa0", " ")
+    if "\ufffd" in line or not line.replace("\t", " ").isprintable():
+        line = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", line))
+    if "/" in line or "@" in line:
+        if "[/" in line:
+            line = _cut(_SHORTCODE, " ", line, "credit", dropped)
+        if "pic." in line or "t.co/" in line or "(@" in line:
+            line = _cut(_EMBED, "", line, "embedded post", dropped)
+    if "<" in line or "#" in line:
+        line = _cut(_RESERVED, " ", line, "reserved symbol", dropped)
     return line.strip()
+
+
+def _cut(pattern: re.Pattern[str], gap: str, line: str, reason: str, dropped: Counter[str]) -> str:
+    line, found = pattern.subn(gap, line)
+    dropped[reason] += found
+    return line
 
 
 def spaced(line: str) -> str:

@@ -6,7 +6,6 @@ from functools import cache
 from rubrika.text.languages import rules
 
 _NEVER = "(?!)"
-_CELL_GAP = re.compile(r"\t|  | \| ")
 _ADDRESS = re.compile(r"\w@\w|https?://|www\.")
 _STOPS = tuple(".!?؟…。！？।۔")
 _CLOSERS = "\"'“”’»«)] "
@@ -86,18 +85,20 @@ def has_stop(line: str) -> bool:
 def is_table(line: str) -> bool:
     """Results, line-ups and prices are mostly names and figures, where prose is mostly small words."""
     head = line[:_HEAD]
-    words = head.split()
-    if len(words) > 24 and not any(map(_is_name_or_figure, words[4:24:4])):
-        return False
-    gaps = len(_CELL_GAP.findall(head))
+    words = head.split(None, 24)
+    if len(words) > 24:
+        if not _names_and_figures(words[4:24:4]):
+            return False
+        words[24:] = words[24].split()
+    gaps = head.count("  ") + head.count("\t") + head.count(" | ")
     if gaps > 1 and len(words) <= 3 * gaps and not has_stop(line):
         return True
-    share = sum(map(_is_name_or_figure, words)) / len(words)
+    share = _names_and_figures(words)
     if share <= 0.5:
         return False
     if len(line) > _HEAD:
         words = line.split()
-        share = sum(map(_is_name_or_figure, words)) / len(words)
+        share = _names_and_figures(words)
     if gaps > 1:
         return share > 0.5
     if not has_stop(line) or (len(words) > 3 and ": " in head) or (share == 1 and ":" in head):
@@ -105,9 +106,10 @@ def is_table(line: str) -> bool:
     return len(words) > 7 and share > 0.8
 
 
-def _is_name_or_figure(word: str) -> bool:
-    first = word.lstrip("\"'„“«(")[:1]
-    return first.isupper() or not first.isalpha()
+def _names_and_figures(words: list[str]) -> float:
+    """Their share of the words."""
+    firsts = [word.lstrip("\"'„“«(")[:1] for word in words]
+    return (len(words) - sum(map(str.isalpha, firsts)) + sum(map(str.isupper, firsts))) / len(words)
 
 
 @cache

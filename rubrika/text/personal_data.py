@@ -31,7 +31,7 @@ _LABEL = rf"[{_LATIN}][{_LATIN}_-]{{0,62}}+"
 # A top-level domain after a stray space, which must not be the first word of what follows.
 _SHORT_WORDS = "se|je|na|to|do|ve|ze|po|in|is|at|as|it|by|so|no|me|my|us|am|be|or|on|of|we|he|if|an"
 _TOP = rf"(?:com|org|net|info|edu|gov|biz|(?!{_SHORT_WORDS})[a-z]{{2}})(?![{_LATIN}])"
-_AT = r"(?: ?[(\[{<] ?(?i:at|zavin[áa][čc]|@|آت) ?[)\]}>] ?| (?i:zavin[áa][čc]) )"
+_AT = r"(?: ?[(\[{<] ?(?i:at|zavin[áa][čc]|@) ?[)\]}>] ?| (?i:zavin[áa][čc]) )"
 _DOT = r"(?: ?[(\[{<] ?(?i:dot|te[čc]ka|\.) ?[)\]}>] ?| (?i:dot|te[čc]ka) )"
 _EMAIL = re.compile(
     # As it should be, with the name's spelled-out dots; with stray spaces; spelled out.
@@ -42,6 +42,8 @@ _EMAIL = re.compile(
     # In Arabic letters, and backwards, as some Arabic editors left it.
     r"|(?<!\w)[\w.-]{1,64}@[ء-ي-]{2,63}\.[ء-ي]{2,20}|moc ?\.[a-z]{2,20}@[\w.]{1,64}"
 )
+
+_BRACKETED_AT = re.compile(r"[(\[{<] ?(?:at|AT|At) ?[)\]}>]")
 
 _DIGIT = "[0-9٠-٩۰-۹０-９]"
 _GAP = r"[ ./()‐‑‒–−-]"
@@ -66,6 +68,7 @@ _CALENDAR = re.compile(
 )
 _PLAIN_DATE = re.compile(rf"{_DATE}|{_YEAR} ?[/–-] ?{_YEAR}")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[ .]\d{3})+|\d{3}(?: ?\. ?\d{1,3})+|\d+ ?\. ?\d{1,3}")
+_AMOUNT = re.compile(r"[1-9]\d{0,13}|[1-9]\d{0,2}(?:[ .]\d{1,3})+|[\d .]* \.[\d .]*|[1-9][\d .]*- ?[\d .]+")
 _CZECH_ACCOUNT = re.compile(r"(?:\d{1,6} ?- ?)?\d{4,10} ?/ ?(\d{4})")
 _CZECH_BIRTH_NUMBER = re.compile(r"\d\d[0-35-8]\d[0-3]\d( ?/ ?| )?\d{3,4}")
 # The United States, the Emirates, and Egypt or Kuwait, whose numbers begin with the day of birth.
@@ -76,13 +79,14 @@ _CARD = re.compile(r"[2-6]\d{3}([ .-]?)(?:\d{4}\1\d{4}\1(?:\d{4}(?:\1\d{3})?|\d{
 # With a trunk prefix, as in most countries; as in North America; and right to left, as old editors left it.
 _DIALLED = re.compile(
     r"0[1-9]\d{0,3}\)?(?: ?[/-] ?| )?\d{2,8}(?:[ -]\d{2,4}){0,3}|0[1-9](?:\.\d\d){4}"
-    r"|(?:1[ .-]\(?)?[2-9]\d\d(?:\) ?\d{3}[ -]|-\d{3}-|\.\d{3}\.| \d{3}[ -])\d{4}|\d{7} ?[/-] ?0\d\d?"
+    r"|(?:1[ .-]\(?)?[2-9]\d\d(?:\)[ -]?\d{3}[ -]|-\d{3}-|\.\d{3}\.| \d{3}[ -])\d{4}|\d{7} ?[/-] ?0\d\d?"
 )
 _GROUPED = re.compile(r"\d+|\d{2,4}([ .-])\d{2,4}(?:\1\d{2,4}){0,2}|\d{2,4}[ -]\d{5,7}|\d{3} \d\d \d\d \d\d")
 _VOWEL_SIGNS = re.compile("[\u064b-\u0652\u0640]")
 # A cue does not reach past another number, the end of a sentence, or a line with words of its own.
 _CLAUSE_END = re.compile(r"\d|(?<=[^\W\d]{4})[.!?؟]\s+(?=\w)|\n(?=.*\w)")
-_WEAK = ("number", "amount", "other")
+# These cues tell little, and only within so many characters.
+_WEAK = {"number": 16, "amount": 12, "other": 8}
 _LIST_GOES_ON = re.compile(r"[\s,;،/)(–-]*(?:\w{1,4}\s+|و)?\(?")
 
 
@@ -125,12 +129,12 @@ def _may_hold_address(text: str) -> bool:
     """Most texts hold none, and looking for a character is many times faster than a pattern."""
     if "@" in text or "＠" in text or ("%" in text and "%40" in text):
         return True
+    if "v" in text and "zavin" in text:
+        return True
     if "t" not in text and "T" not in text:
-        return "zavin" in text
-    return any(
-        sign in text
-        for sign in ("at)", "at]", "at}", "at>", "AT)", "AT]", "at )", "at ]", "zavin", " dot ", " DOT ")
-    )
+        return False
+    has_bracket = any(bracket in text for bracket in "([{<")
+    return " dot " in text or " DOT " in text or (has_bracket and bool(_BRACKETED_AT.search(text)))
 
 
 def _listed(kind: str) -> str:
@@ -234,11 +238,14 @@ class _Numbers:
         after, (cue, distance) = self._after(end), nearest
         named = distance <= 4 and cue not in _WEAK
         is_plus = before.rstrip(" (").endswith("+") or (after[:1] == "+" and not is_part)
-        if (not named or " ." in number) and _units().match(after) and not (is_plus and len(digits) > 10):
+        if (
+            (not named or " ." in number)
+            and _AMOUNT.fullmatch(number)
+            and _units().match(after)
+            and not (is_plus and len(digits) > 10)
+        ):
             return None
-        has_code = number.startswith("00") and (
-            cue == "phone" or not (cue in _NAMED or self._in_address or is_part)
-        )
+        has_code = number.startswith("00") and (cue == "phone" or not (cue in _NAMED or self._in_address))
         international = "+" + digits.removeprefix("00")
         if (is_plus or has_code) and _is_valid_phone(
             international, (None,), by_length=is_plus and not is_part
@@ -293,7 +300,9 @@ class _Numbers:
             if found.lastgroup == "number" and kind and distance - gap < 12:
                 # `account number` tells what `account` does.
                 distance = gap
-            elif found.lastgroup not in _WEAK or (gap < 16 and not (kind and found.lastgroup == "number")):
+            elif found.lastgroup not in _WEAK or (
+                gap < _WEAK[found.lastgroup] and not (kind and found.lastgroup == "number")
+            ):
                 kind, distance = found.lastgroup or "", gap
         return kind, distance
 

@@ -21,6 +21,8 @@ _MISDECODED = (
     "[ÂÃÄÅÐÑØÙĂĹ][\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•˜™š›œžŸˇ˘˝ŤťŚśŻľĽ]|â€|[طظ][§¨©ª¬®¯°±²³´µ¶·¸¹£„†‡ˆ‚ƒ]"
     r"|[РС][°µ±ѕЅ‚ЃЂ]|[À-ÿ]{4}|\ufffd|\?\?\? \?|[a-z]\?[a-z](?![\w]*=)"
 )
+# A sample of such text holds one of these. One class of characters is found many times faster.
+_SUSPECT = re.compile("[\x80-\x9f¡-ª¬-º¼-ÀÂ-ÈÊ-ÌÎ-ÙãäåèìøùĂĹąľ€†‡ˆ‚ƒѕЅЃЂ?\ufffd]")
 # Events are set for round minutes, unlike the entries of a live report.
 _ENTRY = re.compile(r"(?:\W*|[A-Z]{2,3}\.+ )[012]?\d[:.][0-5][05]\b(?![,:.]\d)")
 _DOTTED_ENTRY = re.compile(r"\n[012]?\d\.[0-5][05]\b")
@@ -32,17 +34,17 @@ def why_unfit(text: str, clean: CleanText, language: str | None) -> str | None:
         return "wrongly decoded"
     if _is_diary(text, clean, language):
         return "event diary"
-    body = " ".join(map(" ".join, clean.body))
+    body = clean.prose
     if _is_repetitive(body, clean.repeated):
         return "repetition"
     return "stub" if (body or clean.headline) and _is_stub(text, body, clean) else None
 
 
 def _is_misdecoded(text: str, language: str | None) -> bool:
-    faults, start = _faults(language), max(0, (len(text) - _SAMPLE) // 2)
-    if not faults.search(text, start, start + _SAMPLE):
+    start = max(0, (len(text) - _SAMPLE) // 2)
+    if not _SUSPECT.search(text, start, start + _SAMPLE):
         return False
-    return len(faults.findall(text)) >= max(4, len(text.split()) / _WORDS_PER_FAULT)
+    return len(_faults(language).findall(text)) >= max(4, len(text.split()) / _WORDS_PER_FAULT)
 
 
 @cache
@@ -69,7 +71,7 @@ def _is_repetitive(body: str, repeated: int) -> bool:
         return True
     # Where most of a text is repeated, so is its middle. That spares counting in every article.
     middle = len(body) // 2
-    if len(body) < 100 or body.count(body[middle : middle + 16]) < 4:
+    if len(body) < 100 or body.count(body[middle : middle + 16], middle) < 3:
         return False
     words = body.split()
     return len(set(zip(words, words[1:], words[2:], strict=False))) < 0.3 * (len(words) - 2)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, LargeBinary, cast, func, select
 
 from rubrika.storage.articles.labelled import Listing, list_articles
 from rubrika.storage.articles.selection import Selection
@@ -80,10 +80,17 @@ def store_state(connection: Connection) -> list[Any]:
     return [list(map(tuple, rows)), topics_state(connection), sorted(read_rights(connection).items())]
 
 
-def identify(connection: Connection, ids: Sequence[int] | None = None) -> Iterator[Identity]:
-    """Of these articles, else of every one, in order of id."""
+def identify(connection: Connection) -> Iterator[Identity]:
+    """Of every article."""
     group = func.coalesce(articles.c.duplicate_of, articles.c.id)
-    query = select(*articles.c["id", "source", "external_id", "digest"], group).order_by(articles.c.id)
-    if ids is not None:
-        query = query.where(among(connection, articles.c.id, ids))
+    query = select(*articles.c["id", "source", "external_id", "digest"], group)
     return map(Identity._make, connection.execute(query, execution_options={"yield_per": 10_000}))
+
+
+def read_encoded_texts(connection: Connection, ids: Sequence[int]) -> dict[int, bytes]:
+    """In UTF-8. Decoding a text only to send it to a worker costs more than reading it."""
+    text = articles.c.text
+    is_sqlite = connection.dialect.name == "sqlite"
+    encoded = cast(text, LargeBinary) if is_sqlite else func.convert_to(text, "UTF8", type_=LargeBinary)
+    query = select(articles.c.id, encoded).where(among(connection, articles.c.id, ids))
+    return dict(connection.execute(query).all())

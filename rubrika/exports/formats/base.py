@@ -5,18 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from rubrika.exports.compression import CODECS, open_file
 from rubrika.exports.manifest import Corpus
 from rubrika.storage.articles.labelled import Labelled
 
 
-@dataclass(slots=True)
-class Document:
+# A Struct pickles several times faster than a dataclass.
+class Document(Struct):
     article: Labelled
     topics: list[str]
     origin: str | None
     """Of its topics."""
     model: str | None
+    stored: bytes = b""
+    """The article's text in UTF-8, which only a worker decodes."""
     likeness: float | None = None
     paragraphs: tuple[str, ...] = ()
     """Cleaned and in the preset's form, the headline first; each holds a sentence a line."""
