@@ -76,7 +76,7 @@ def _is_better(old: Article, new: Article, old_words: int, growth: float) -> boo
         is_named_by_address,
     ):
         if evidence(old) != evidence(new):
-            return evidence(new)
+            return evidence(new) and (growth >= 0.5 or old_words <= SHORT_WORDS / 2)
     return growth >= 2 and old_words <= SHORT_WORDS and (is_on_topic(new) or not is_on_topic(old))
 
 

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, exists, select
 from rubrika.storage.articles.edits import compare
 from rubrika.storage.articles.preparation import prepare_stored
 from rubrika.storage.articles.record import Article
-from rubrika.storage.articles.screening import STUB
+from rubrika.storage.articles.stub_finder import STUB
 from rubrika.storage.articles.stubs import FEWEST_ADDRESSES, Sighting
 from rubrika.storage.articles.versions import read_versions
 from rubrika.storage.articles.writing import revise_articles

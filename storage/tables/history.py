@@ -32,7 +32,7 @@ exports = Table(
     Column("article_ids", LargeBinary, nullable=False),
 )
 
-# Texts that a source gives in place of articles, as hashes of words. See rubrika.storage.articles.screening.
+# Texts that a source gives in place of articles, as hashes of words. See rubrika.storage.articles.stubs.
 stubs = Table(
     "stubs",
     metadata,

@@ -9,7 +9,7 @@ import pytest
 import rubrika
 from rubrika.storage.articles.edits import PAYWALLED, TEASER, UNRELATED, compare
 from rubrika.storage.articles.record import Article
-from rubrika.storage.articles.screening import STUB
+from rubrika.storage.articles.stub_finder import STUB
 
 DAY = date(2025, 3, 4)
 NOTICES = [
@@ -172,6 +172,11 @@ def test_an_article_whose_address_changes_keeps_its_row(store, crawl, story):
 def test_a_stub_after_its_article_in_one_batch(store, crawl, story):
     article = story("a")
     assert crawl(article, stub("a")).outcomes == ["added", "held"]
+
+
+def test_a_dated_notice_does_not_replace_an_undated_article(crawl, story):
+    crawl(story("a") | {"published_on": None})
+    assert crawl(stub("a", published_on=DAY)).rejected == {UNRELATED: 1}
 
 
 def test_the_article_replaces_a_lone_stub(store, crawl, story):

@@ -212,3 +212,21 @@ def test_the_commands(cli, sqlite_db):
     assert "pass --yes" in cli("remove", 1, status=1, input="").stderr
     assert json.loads(cli("remove", 1, "--json", input="y\n").stdout)["articles"] == 1
     assert "1 removed article " in cli("readmit", "--source", "s").stdout
+
+
+def test_a_warc_file_does_not_bring_a_removed_address_back(store, paper, night, tmp_path):
+    stories = [paper.publish(), paper.publish()]
+    night()
+    rubrika.remove(ids(store)[stories[0].path], db=store)
+    stories[0].paragraphs[1] = paper.paragraph("sport")
+    with (tmp_path / "site.warc").open("wb") as file:
+        for story in stories:
+            _, html = paper.answer(story.path)
+            answer = f"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n\r\n{html}".encode()
+            head = (
+                f"WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: {paper.url}{story.path}\r\n"
+                f"Content-Type: application/http; msgtype=response\r\nContent-Length: {len(answer)}\r\n\r\n"
+            )
+            file.write(head.encode() + answer + b"\r\n\r\n")
+    assert rubrika.import_files(tmp_path / "site.warc", source="archiv", db=store).added == 1
+    assert not rubrika.search(stories[0].paragraphs[0], db=store)
