@@ -1,6 +1,7 @@
 """Runs a Scrapy crawler for each site, side by side, on an event loop and a thread of their own."""
 
 import asyncio
+import gc
 import logging
 import sys
 import threading
@@ -40,6 +41,7 @@ _HEARTBEAT_SECONDS = 30
 _WORKERS = min(CORES - 1, 4)
 _PAGES_A_SECOND_ALONE = 30
 """Up to this pace, one process keeps up."""
+_ALLOCATIONS_A_COLLECTION = 50_000
 _LOOKUP_THREADS = 128
 """Each lookup of a host name takes a thread, and one for a dead name server takes it for long."""
 
@@ -60,7 +62,7 @@ def run_crawls(
     Ctrl-C, or setting `stop`, ends the runs as interrupted.
     """
     hide_in_logs(secret for site, _ in crawls for secret in site.secrets)
-    with _workers(len(crawls), options.delay) as pool, acquire_run_lock(store) as lock:
+    with _workers(len(crawls), options.delay) as pool, acquire_run_lock(store) as lock, _seldom_collecting():
         with store.write() as connection:
             for _, run in crawls:
                 start_run(connection, run, lock)
@@ -102,6 +104,17 @@ def _workers(sites: int, delay: float) -> Iterator[Executor | None]:
     with process_pool(_WORKERS) as pool:
         pool.submit(int)  # forks now, before the crawl has threads, locks and sockets
         yield pool
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """By default, the garbage collector would take a sixth of a crawl's time."""
+    before = gc.get_threshold()
+    gc.set_threshold(max(before[0], _ALLOCATIONS_A_COLLECTION), *before[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 class _Runner:
