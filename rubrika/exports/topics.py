@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from rubrika.errors import RubrikaError, UsageError
 from rubrika.exports.options import Options
 from rubrika.storage.articles.labelled import Labelled
+from rubrika.storage.articles.record import ORIGINS, USER
 from rubrika.storage.topics.keywords import RARE, UBIQUITOUS
 from rubrika.storage.topics.label_filter import LabelFilter, origin_kind
 from rubrika.storage.topics.model_store import StoredModel, find_model, list_models
@@ -69,6 +70,13 @@ class Topics:
             if reason and dropped is not None:
                 dropped[reason] += 1
         return Placement(origin, scores)
+
+    def precedence(self, article: Labelled) -> int:
+        """Of copies, the lowest is exported: the one that was corrected, else by the origin of its topics."""
+        origin, correction = self.place(article).origin, article.corrections.get(self._labels.scheme)
+        if origin == USER and correction and correction.article_id == article.id:
+            return -1
+        return (*ORIGINS, None).index(origin)
 
     def _model_of(self, shelf: Shelf) -> str | None:
         """A named model serves every source in its language; other languages keep their own."""

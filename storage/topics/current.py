@@ -99,7 +99,7 @@ def _label_names(batch: Iterable[GivenLabels]) -> dict[Shelf, set[str]]:
 def store_model_topics(
     connection: Connection, shelf: Shelf, model: str, labels: Mapping[int, list[str]]
 ) -> None:
-    """Has the effect of `update_topics` on articles that a model has just labelled, in a third of the time.
+    """A quicker `update_topics`, for articles that a model has just labelled.
 
     Where it is the model in force and its labels are topics as they stand, the database copies them.
     """

@@ -6,7 +6,18 @@ from dataclasses import dataclass, field
 from math import isqrt
 from typing import Any, NamedTuple
 
-from sqlalchemy import CompoundSelect, Connection, Text, bindparam, cast, delete, select, union, update
+from sqlalchemy import (
+    CompoundSelect,
+    Connection,
+    Integer,
+    Text,
+    bindparam,
+    cast,
+    delete,
+    select,
+    union,
+    update,
+)
 from xxhash import xxh3_64_intdigest
 
 from rubrika.storage.bulk import among, insert_rows
@@ -233,7 +244,7 @@ def _change_totals(connection: Connection, changes: Mapping[Shelf, Tally], sign:
 
 def _near_a_limit() -> CompoundSelect[Any]:
     """A shelf's labels whose status may be out of date. Each part is a range in the index."""
-    count, fewest = keyword_counts.c, bindparam("fewest")
+    count, fewest = keyword_counts.c, bindparam("fewest", type_=Integer)
     own = select(*count["key", "topic", "articles", "sections", "status"])
     own = own.where(count.source == bindparam("source"), count.language == bindparam("language"))
     return union(

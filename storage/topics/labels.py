@@ -10,9 +10,7 @@ from rubrika.storage.tables.articles import article_topics, articles
 from rubrika.storage.tables.models import labellings
 from rubrika.storage.topics.current import store_model_topics
 from rubrika.storage.topics.given import of_origin
-from rubrika.storage.topics.shelves import Shelf as Shelf
-from rubrika.storage.topics.shelves import count_newer, headed_text
-from rubrika.storage.topics.shelves import list_shelves as list_shelves
+from rubrika.storage.topics.shelves import Shelf, count_newer, headed_text
 
 Scored: TypeAlias = Sequence[tuple[str, float]]
 
