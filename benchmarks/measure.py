@@ -27,12 +27,16 @@ class Cost:
 
 def python(*arguments: object) -> Cost:
     """Run this interpreter with the arguments, to its end."""
+    return run([sys.executable, *arguments])
+
+
+def run(arguments: Sequence[object]) -> Cost:
+    """Run a program to its end."""
     # Every contender may keep its bytecode, as an installed program does.
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
         start = time.perf_counter()
-        command = [sys.executable, *map(str, arguments)]
-        process = subprocess.Popen(command, stdout=out, stderr=errors, env=environment)
+        process = subprocess.Popen(list(map(str, arguments)), stdout=out, stderr=errors, env=environment)
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)

@@ -1,14 +1,16 @@
 """Building an n-gram language model from the store, and measuring what an export does for one."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection
 
+from rubrika.api.exporting import note_export, read_test_sets
 from rubrika.api.likeness import read_sample
 from rubrika.errors import RubrikaError, UsageError
 from rubrika.exports.cleaned import CleanArticles
@@ -17,17 +19,19 @@ from rubrika.exports.provenance import fingerprint
 from rubrika.ngrams.arpa import check_destination, word_list_path, write_arpa, write_word_list
 from rubrika.ngrams.building import Builder, ModelPart, Score
 from rubrika.ngrams.counts import RESERVED
-from rubrika.ngrams.limits import WAY_ON, check_size
+from rubrika.ngrams.limits import WAY_ON, Job
 from rubrika.ngrams.perplexity import Perplexities as Perplexities
 from rubrika.ngrams.perplexity import measure
 from rubrika.ngrams.training_text import TrainingText
 from rubrika.ngrams.transcripts import transcript_sentences
 from rubrika.storage.articles.selection import Selection
-from rubrika.storage.database import Location, Store, open_store
-from rubrika.storage.exports import record_export
+from rubrika.storage.database import Location, open_store
 from rubrika.storage.topics.shelves import list_shelves
 from rubrika.text.detection import detect_language
 from rubrika.workers import mapper
+
+if TYPE_CHECKING:
+    from rubrika.exports.exclusion import TestSets
 
 ORDERS = range(2, 6)
 _FEWEST_NGRAMS = 20
@@ -79,13 +83,16 @@ def lm(
     test: str | os.PathLike[str] | None = None,
     vocabulary: int | None = None,
     max_ngrams: int | None = None,
-    scheme: str | None = None,
+    scheme: str | os.PathLike[str] | None = None,
     sources: Sequence[str] = (),
     since: date | None = None,
     until: date | None = None,
     origins: Sequence[str] = (),
     min_score: float | None = None,
     model: str | None = None,
+    exclude: Sequence[str | os.PathLike[str]] = (),
+    keep_low_quality: bool = False,
+    merge_letters: bool = False,
     keep: bool = True,
     db: Location = None,
 ) -> LanguageModel:
@@ -99,11 +106,12 @@ def lm(
     texts = {option: read_sample(name, option) for option, name in files.items()}
     path = Path(path).expanduser()
     check_destination(path, files.values())
-    with open_store(db) as store:
-        try:
-            with store.read() as connection:
-                language = language or _find_language(connection, Selection(sources=sources), texts)
-                filters = Selection(
+    test_sets = read_test_sets(exclude)
+    with open_store(db) as store, _explained(path):
+        with store.read() as connection:
+            language = language or _find_language(connection, Selection(sources=sources), texts)
+            options = Options(
+                filters=Selection(
                     topics=topics,
                     sources=sources,
                     languages=[language] if language else [],
@@ -111,35 +119,39 @@ def lm(
                     until=until,
                     origins=origins,
                     min_score=min_score,
-                    scheme=scheme,
-                )
+                    scheme=os.fspath(scheme) if scheme else None,
+                ),
                 # Tokenising each distinct word later is far faster than tokenising every sentence.
-                options = Options(
-                    filters=filters, preset="raw" if preset == "tokens" else preset, model=model
-                )
-                text, left_out = _read(
-                    store,
-                    connection,
-                    options,
-                    order,
-                    keep=keep,
-                    sample_words=texts.get("--like", "").count(" "),
-                    adapted=bool(topics or like or vocabulary or max_ngrams),
-                )
-            lines = {o: transcript_sentences(own, text.language, options.preset) for o, own in texts.items()}
-            builder = Builder(text, list(dict.fromkeys(filters.topics)), lines.get("--like"))
-            built = builder.build(vocabulary, max_ngrams)
-            score = builder.score(built, lines["--test"], vocabulary, max_ngrams) if test else None
-            words = builder.words_of(built)
-            write_arpa(built.model, words, path)
-            write_word_list(built.model, words, word_list_path(path))
-        except MemoryError:
+                preset="raw" if preset == "tokens" and not merge_letters else preset,
+                merge_letters=merge_letters,
+                model=model,
+                keep_low_quality=keep_low_quality,
+                exclude=test_sets.identities() if test_sets else (),
+            )
+            key = (str(store), fingerprint(connection, options), order)
+            read = _kept.get(key)
             _kept.clear()
-            raise RubrikaError(f"memory ran out; {WAY_ON}") from None
-        except OSError as error:
-            raise RubrikaError(f"cannot write {path}: {error.strerror or error}") from error
-        with store.write() as connection:
-            record_export(connection, path, text.ids)
+            job = Job(
+                order, bool(topics or like or vocabulary or max_ngrams), texts.get("--like", "").count(" ")
+            )
+            if read:
+                job.check(int(read.text.words.sum()), general_is_held=True)
+            else:
+                read = _read(connection, options, test_sets, job)
+        if keep:
+            _kept[key] = read
+        text, left_out = read
+        lines = {
+            option: transcript_sentences(own, text.language, options.preset, merge=merge_letters)
+            for option, own in texts.items()
+        }
+        builder = Builder(text, list(dict.fromkeys(options.filters.topics)), lines.get("--like"))
+        built = builder.build(vocabulary, max_ngrams)
+        score = builder.score(built, lines["--test"], vocabulary, max_ngrams) if test else None
+        words = builder.words_of(built)
+        write_arpa(built.model, words, path)
+        write_word_list(built.model, words, word_list_path(path))
+        note_export(store, path, text.ids)
     return LanguageModel(
         path=path,
         word_list=word_list_path(path),
@@ -182,37 +194,29 @@ def _find_language(connection: Connection, filters: Selection, texts: dict[str, 
     raise UsageError(f"a model is of one language, and the store has several; choose with --lang: {names}")
 
 
-def _read(
-    store: Store,
-    connection: Connection,
-    options: Options,
-    order: int,
-    *,
-    keep: bool,
-    sample_words: int,
-    adapted: bool,
-) -> _Read:
-    key = (str(store.path.resolve() if store.path else store), fingerprint(connection, options), order)
-    read = _kept.get(key)
-    _kept.clear()
-    if read:
-        check_size(int(read.text.words.sum()) + sample_words, order, adapted=adapted, general_is_held=True)
-    else:
-        with mapper(None, "processes") as map_batches:
-            articles = CleanArticles(connection, options, map_batches)
-            check_size(articles.stored_words + sample_words, order, adapted=adapted)
-            language = next(iter(options.filters.languages), None)
-            text = TrainingText(articles.batches(), language, order, raw=options.preset == "raw")
-        read = _Read(text, dict(articles.left_out))
-    if not len(read.text.tokens):
-        raise RubrikaError(
-            "no clean text is left of the chosen articles; `rubrika export` tells what is dropped"
-        )
-    if lacking := [topic for topic in options.filters.topics if topic not in read.text.topics]:
+def _read(connection: Connection, options: Options, test_sets: "TestSets | None", job: Job) -> _Read:
+    with mapper(None, "processes") as map_batches:
+        articles = CleanArticles(connection, options, map_batches, test_sets)
+        job.check(articles.stored_words)
+        language = next(iter(options.filters.languages), None)
+        text = TrainingText(articles.batches(), language, job.order, raw=options.preset == "raw")
+    if not len(text.tokens):
+        reasons = ", ".join(f"{n:,} {reason}" for reason, n in articles.left_out.most_common())
+        raise RubrikaError(f"no text is left to train on ({reasons})")
+    if lacking := [topic for topic in options.filters.topics if topic not in text.topics]:
         raise RubrikaError(f"no article that passes the filters has the topic {lacking[0]!r}")
-    if keep:
-        _kept[key] = read
-    return read
+    return _Read(text, dict(articles.left_out))
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        _kept.clear()
+        raise RubrikaError(f"memory ran out; {WAY_ON}") from None
+    except OSError as error:
+        raise RubrikaError(f"cannot write {path}: {error.strerror or error}") from error
 
 
 def perplexity(

@@ -30,6 +30,17 @@ if TYPE_CHECKING:
 @options.dates
 @options.label_filters
 @click.option("--model", metavar="MODEL", help="Whose labels to use.  [default: each source's latest]")
+@click.option(
+    "--exclude",
+    type=click.Path(),
+    multiple=True,
+    metavar="FILE",
+    help="Leave out articles that share a long run of words with this test set; may be repeated.",
+)
+@click.option("--keep-low-quality", is_flag=True, help="Keep what the quality filters would drop.")
+@click.option(
+    "--merge-letters", is_flag=True, help="Merge letter variants, such as the forms of Arabic alef."
+)
 def lm(path: str, **settings: Any) -> None:
     """Write one n-gram language model: general, or adapted to topics or to a sample."""
     written = rubrika.lm(path, keep=False, **settings)

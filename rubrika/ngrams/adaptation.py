@@ -1,20 +1,14 @@
-"""Adapts the general model to topics or to a sample: which models to mix, and on what text to fit them.
-
-Weights are fitted only on sentences that none of the models has seen. A short sample gives few of those, so
-the fit starts from weights that suit news at large, and moves from them as far as the evidence reaches.
-"""
+"""Adapts the general model to topics or to a sample: which models to mix, and on what text to fit them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from math import sqrt
-from typing import NamedTuple
 
 import numpy as np
 
-from rubrika.ngrams import mixture
-from rubrika.ngrams.counts import START, UNKNOWN, Floats, Ids
-from rubrika.ngrams.mixture import Component
+from rubrika.ngrams.counts import START, Ids
+from rubrika.ngrams.fitting import Adapted, Fold, Part, Prior, fit_parts
 from rubrika.ngrams.model import Model, Terms, kneser_ney
 from rubrika.ngrams.training_text import TrainingText
 from rubrika.ngrams.vocabulary import (
@@ -25,18 +19,10 @@ from rubrika.ngrams.vocabulary import (
     sentence_starts,
 )
 
-
-class Prior(NamedTuple):
-    log_weights: tuple[float, float, float]
-    """In the mixture, for unigrams, bigrams and longer n-grams."""
-    share: float
-    """In the domain's word frequencies."""
-    rescaled: bool
-
-
 # `python -m benchmarks.language_models priors` fits the log weights, on training articles of ctdc and sanad.
 GENERAL = Prior((0, 0, 0), 0.2, True)
 TOPIC = Prior((0.4, 0.1, 0.4), 0.1, True)
+# By the number of articles.
 NEAREST = {
     500: Prior((1.5, 0.2, 0.3), 0.22, True),
     70: Prior((-0.3, 0.5, 1.4), 0.18, True),
@@ -44,9 +30,6 @@ NEAREST = {
     2: Prior((-2.5, 0.6, 1.3), 0.05, False),
 }
 SAMPLE = Prior((0.7, 0.2, 2.4), 0.15, False)
-_PRIOR_SPREAD = 0.3
-_PRIOR_TOKENS = 300
-_RESCALING_EXPONENT = 0.8
 
 _FOLDS = 4
 _HELD_OUT_TOKENS = 12_000
@@ -56,47 +39,21 @@ _VOTERS, _MAX_TOPICS = 30, 3
 _LONGEST_FIRST_PASS = 20_000
 
 
-class Part(NamedTuple):
-    name: str
-    articles: int
-    words: int
-    model: Model
-    prior: Prior
-
-
-class Fold(NamedTuple):
-    parts: list[Part]
-    held_out: Ids
-
-
-@dataclass(frozen=True)
-class Adapted:
-    parts: list[Part]
-    components: list[Component]
-    log_weights: Floats
-    frequencies: Floats
-    shares: Floats
-    """Each part's mean share of the probability."""
-    held_out_tokens: int
-
-    def model(self) -> Model:
-        return mixture.mix(self.components, self.log_weights, self.frequencies)
-
-
 def adapt_to_topics(text: TrainingText, topics: Sequence[str]) -> Adapted:
     """The weights are fitted with up to a tenth of the topics' articles left out of every model."""
     members = [np.array(text.topics[topic]) for topic in topics]
-    spare = np.unique(np.concatenate([articles[1:] for articles in members]))
-    spare = np.random.default_rng(0).permutation(np.setdiff1d(spare, [articles[0] for articles in members]))
+    # Each topic keeps its first article, so that none is left empty.
+    spare = np.setdiff1d(np.concatenate(members), [articles[0] for articles in members])
+    spare = np.random.default_rng(0).permutation(spare)
     spare = spare[: len(spare) // 10 + 1]
     spare = spare[text.words[spare].cumsum() - text.words[spare] < 2 * _HELD_OUT_TOKENS]
     rest = text.tokens_of(np.setdiff1d(np.arange(len(text)), spare))
     models = [kneser_ney(rest, text.order, len(text.vocabulary))]
     models += [text.model_of(np.setdiff1d(articles, spare)) for articles in members]
-    parts = _broad_parts(text, topics)
+    parts = broad_parts(text, topics)
     smaller = [part._replace(model=model) for part, model in zip(parts, models, strict=True)]
     fold = Fold(smaller, _unseen(text.tokens_of(spare), rest))
-    return _fit(parts, [fold], text.stems_of(text.vocabulary))
+    return fit_parts(parts, [fold], text.stems_of(text.vocabulary))
 
 
 def adapt_to_sample(
@@ -108,24 +65,19 @@ def adapt_to_sample(
     both of the sample's own model and of the search for the nearest articles.
     """
     stems = text.stems_of(vocabulary)
-    parts = sample_parts(text, sample, stems, topics)
-    broad = [part for part in parts if part.name.startswith(("general", "topic "))]
+    broad, words = broad_parts(text, topics or find_topics(text, stems[sample])), count_words(sample)
     folds = [
-        Fold(broad + _narrow_parts(text, rest, stems, count_words(sample)), held_out)
+        Fold(broad + narrow_parts(text, rest, stems, words), held_out)
         for rest, held_out in _split(sample, text)
     ]
-    adapted = _fit(parts, folds, stems)
+    adapted = fit_parts(broad + narrow_parts(text, sample, stems, words), folds, stems)
     # However little the sample's words are trusted, a limited vocabulary should have them.
     own = np.bincount(sample, minlength=len(stems)) / len(sample)
     return replace(adapted, frequencies=adapted.frequencies + SAMPLE.share * (own - adapted.frequencies))
 
 
-def sample_parts(text: TrainingText, sample: Ids, stems: Ids, topics: Sequence[str] = ()) -> list[Part]:
-    broad = _broad_parts(text, topics or _find_topics(text, stems[sample]))
-    return broad + _narrow_parts(text, sample, stems, count_words(sample))
-
-
-def _broad_parts(text: TrainingText, topics: Sequence[str]) -> list[Part]:
+def broad_parts(text: TrainingText, topics: Sequence[str]) -> list[Part]:
+    """The general text and the topics."""
     parts = [Part("general", len(text), int(text.words.sum()), text.general, GENERAL)]
     for topic in topics:
         log_weights = tuple(np.array(TOPIC.log_weights) - np.log(len(topics)))
@@ -136,8 +88,8 @@ def _broad_parts(text: TrainingText, topics: Sequence[str]) -> list[Part]:
     return parts
 
 
-def _narrow_parts(text: TrainingText, sample: Ids, stems: Ids, whole_words: int) -> list[Part]:
-    """`sample` may be a part of one that has `whole_words`."""
+def narrow_parts(text: TrainingText, sample: Ids, stems: Ids, whole_words: int) -> list[Part]:
+    """The nearest articles and the sample itself, which may be a piece of one that has `whole_words`."""
     # A long sample may pass from story to story, so each passage of it also gets its nearest articles.
     passages = min(max(whole_words // _PASSAGE_WORDS, 1), _MAX_PASSAGES)
     queries = [sample, *(np.array_split(sample, passages) if passages > 1 else [])]
@@ -171,7 +123,7 @@ def _first_pass_model(text: TrainingText, sample: Ids, stems: Ids) -> Model:
     return Model(model.trie, [unigrams, *model.terms[1:]], frequencies)
 
 
-def _find_topics(text: TrainingText, stems: Ids) -> list[str]:
+def find_topics(text: TrainingText, stems: Ids) -> list[str]:
     """The nearest articles vote. A topic needs half the votes of the first, and must not be everything."""
     votes = text.similarities(stems)
     votes[(-votes).argsort(kind="stable")[min(_VOTERS, len(text) // 10 + 1) :]] = 0
@@ -195,61 +147,3 @@ def _split(sample: Ids, text: TrainingText) -> Iterator[tuple[Ids, Ids]]:
 
 def _unseen(tokens: Ids, seen: Ids) -> Ids:
     return select_sentences(tokens, ~np.isin(sentence_hashes(tokens), sentence_hashes(seen)))
-
-
-def _fit(parts: list[Part], folds: list[Fold], stems: Ids) -> Adapted:
-    """Where nothing could be held out, the prior stands."""
-    folds = [_known_words_only(fold, len(stems)) for fold in folds if len(fold.held_out)]
-    size, log_weights = len(stems), np.array([part.prior.log_weights for part in parts], float).T
-    word_shares = _fit_word_shares(parts, folds, stems)
-    components = rescale(parts, word_shares, stems)
-    shares, tokens = word_shares, 0
-    if folds:
-        observed = np.concatenate(
-            [mixture.observe(rescale(fold.parts, word_shares, stems), fold.held_out) for fold in folds],
-            axis=-1,
-        )
-        log_weights = mixture.fit(observed, size, log_weights, _PRIOR_SPREAD)
-        shares, tokens = mixture.shares(observed, size, log_weights), observed.shape[-1]
-    frequencies = word_shares @ _frequencies(parts, np.arange(size))
-    return Adapted(parts, components, log_weights, frequencies, shares, tokens)
-
-
-def _known_words_only(fold: Fold, size: int) -> Fold:
-    """Words that no part has would favour the smallest parts, which keep most for the unknown."""
-    known = _frequencies(fold.parts, np.arange(size)).any(axis=0)
-    return Fold(fold.parts, np.where(known[fold.held_out], fold.held_out, UNKNOWN))
-
-
-def _fit_word_shares(parts: list[Part], folds: list[Fold], stems: Ids) -> Floats:
-    """The mixture of the parts' stem frequencies that best predicts the held-out text, by EM."""
-    prior = np.array([part.prior.share for part in parts])
-    shares = prior = prior / prior.sum()
-    held_out = [_frequencies(fold.parts, stems)[:, stems[fold.held_out]] for fold in folds]
-    frequencies = np.hstack([np.zeros((len(parts), 0)), *held_out])
-    frequencies = frequencies[:, frequencies[0] > 0]
-    for _ in range(30):
-        shares = shares * (frequencies / (shares @ frequencies)).sum(axis=1) + _PRIOR_TOKENS * prior
-        shares /= shares.sum()
-    return shares
-
-
-def rescale(parts: list[Part], word_shares: Floats, stems: Ids) -> list[Component]:
-    """A word's factor is its stem's, so that one form of a word raises the others."""
-    frequencies = _frequencies(parts, stems)
-    domain = word_shares @ frequencies
-
-    components = []
-    for part, own in zip(parts, frequencies, strict=True):
-        # A narrow part has moved towards the domain already, and needs a smaller correction.
-        base = (frequencies[0] + own) / 2
-        ratios = np.divide(domain, base, out=np.ones(len(base)), where=base > 0)
-        factors = (ratios**_RESCALING_EXPONENT)[stems] if part.prior.rescaled else None
-        components.append(Component(part.model, factors))
-    return components
-
-
-def _frequencies(parts: list[Part], groups: Ids) -> Floats:
-    """Each part's frequency of each group of words. `groups` has a number for every word."""
-    count = groups.max() + 1
-    return np.array([np.bincount(groups[: p.model.size], p.model.frequencies, count) for p in parts])

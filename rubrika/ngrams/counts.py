@@ -56,19 +56,19 @@ def count_ngrams(tokens: Ids, order: int, size: int) -> tuple[list[Level], list[
     its id. The method is a radix sort of the text's positions, from an n-gram's last word to its first, so
     each order takes one linear pass.
     """
-    tokens = tokens.astype(np.int32, copy=False)
     levels = [Level(np.arange(size, dtype=np.int64), np.zeros(size, np.int32))]
     counts: list[Ids] = [np.bincount(tokens, minlength=size)]
     starts = counts[0].cumsum() - counts[0]
-    # A row is a position in the text, and the n-gram that starts there.
-    rows, moved = np.empty((2, len(tokens), 2), np.int32)
-    _sort_by_word(tokens, starts.copy(), rows)
-    ngram_at = tokens.copy()
+    # Each position's word and the n-gram that starts there lie together, and so cost one cache miss.
+    text = np.stack([tokens, tokens], axis=1, dtype=np.int32)
+    # A row is a position, its n-gram, and the word before it. The rows are in the order of the n-grams.
+    rows, moved = np.empty((len(tokens), 3), np.int32), np.empty((len(tokens), 2), np.int32)
+    _sort_by_word(text, starts.copy(), rows)
     keys, (suffixes, times) = np.empty(len(tokens), np.int64), np.empty((2, len(tokens)), np.int32)
     for length in range(2, order + 1):
         ends = starts.copy()
-        _sort_by_previous_word(tokens, rows, ends, moved)
-        used, found = _number_runs(tokens, moved, starts, ends, length, ngram_at, rows, keys, suffixes, times)
+        _sort_by_previous_word(rows, ends, moved)
+        used, found = _number_runs(text, moved, starts, ends, length, rows, keys, suffixes, times)
         rows = rows[:used]
         levels.append(Level(keys[:found].copy(), suffixes[:found].copy()))
         counts.append(times[:found].copy())
@@ -76,32 +76,32 @@ def count_ngrams(tokens: Ids, order: int, size: int) -> tuple[list[Level], list[
 
 
 @kernel
-def _sort_by_word(tokens: Any, ends: Any, rows: Any) -> None:
-    for at in range(len(tokens)):
-        word = tokens[at]
-        rows[ends[word], 0], rows[ends[word], 1] = at, word
-        ends[word] += 1
+def _sort_by_word(text: Any, ends: Any, rows: Any) -> None:
+    before = END
+    for at in range(len(text)):
+        word = text[at, 0]
+        row = ends[word]
+        rows[row, 0], rows[row, 1], rows[row, 2] = at, word, before
+        ends[word], before = row + 1, word
 
 
 @kernel
-def _sort_by_previous_word(tokens: Any, rows: Any, ends: Any, moved: Any) -> None:
+def _sort_by_previous_word(rows: Any, ends: Any, moved: Any) -> None:
     """A stable counting sort, which moves each position one word back unless it opens a sentence."""
     for row in range(len(rows)):
-        at = rows[row, 0] - 1
-        word = tokens[at] if at >= 0 else END
+        word = rows[row, 2]
         if word != END:
-            moved[ends[word], 0], moved[ends[word], 1] = at, rows[row, 1]
-            ends[word] += 1
+            slot = ends[word]
+            moved[slot, 0], moved[slot, 1], ends[word] = rows[row, 0] - 1, rows[row, 1], slot + 1
 
 
 @kernel
 def _number_runs(
-    tokens: Any,
+    text: Any,
     moved: Any,
     starts: Any,
     ends: Any,
     length: int,
-    ngram_at: Any,
     rows: Any,
     keys: Any,
     suffixes: Any,
@@ -112,14 +112,19 @@ def _number_runs(
     for word in range(len(ends)):
         previous = -1
         for slot in range(starts[word], ends[word]):
-            at, suffix = moved[slot, 0], moved[slot, 1]
+            suffix = moved[slot, 1]
             if suffix != previous:
-                keys[size] = np.int64(ngram_at[at]) << 32 | tokens[at + length - 1]
                 suffixes[size], times[size], previous = suffix, 0, suffix
                 size += 1
             times[size - 1] += 1
-            rows[used, 0], rows[used, 1], ngram_at[at] = at, size - 1, size - 1
+            rows[used, 0], rows[used, 1] = moved[slot, 0], size - 1
             used += 1
+    # In a loop of their own, without a branch to mispredict, the cache misses overlap.
+    for row in range(used):
+        at, ngram = rows[row, 0], rows[row, 1]
+        keys[ngram] = np.int64(text[at, 1]) << 32 | text[at + length - 1, 0]
+        # The text's first position wraps round to its last, which is END.
+        text[at, 1], rows[row, 2] = ngram, text[at - 1, 0]
     return used, size
 
 
@@ -159,6 +164,25 @@ def locate(trie: Sequence[Level], part: Sequence[Level]) -> list[Ids]:
     for level, wanted in zip(trie, part, strict=True):
         positions.append(level.keys.searchsorted(pack(positions[-1][wanted.contexts], wanted.words)))
     return positions[1:]
+
+
+def with_only(trie: Sequence[Level], words: Mask) -> list[Mask]:
+    """For each order, which n-grams are made of these words alone."""
+    kept = [words]
+    for level in trie[1:]:
+        kept.append(kept[-1][level.contexts] & kept[-1][level.suffixes])
+    return kept
+
+
+def select(trie: Sequence[Level], kept: Sequence[Mask]) -> list[Level]:
+    """The kept n-grams, among which must be each one's context and suffix. Words are numbered anew."""
+    word_ids = np.cumsum(kept[0]) - 1
+    selected, below = [], np.zeros(1, np.int32)
+    for level, keep in zip(trie, kept, strict=True):
+        keys = pack(below[level.contexts[keep]], word_ids[level.words[keep]])
+        selected.append(Level(keys, below[level.suffixes[keep]]))
+        below = np.cumsum(keep, dtype=np.int32) - 1
+    return selected
 
 
 def _renumbered(level: Level, below: Ids) -> Level:

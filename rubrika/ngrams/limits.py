@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -12,20 +13,29 @@ WAY_ON = (
     "take less text with --since or --source, or `rubrika export DIR --preset tokens` and train on that "
     "with KenLM's lmplz, which works on disk (docs/language-models.md)"
 )
-# Peak memory for each word and each order above the first, on news in which few n-grams repeat.
-_PLAIN_BYTES, _ADAPTED_BYTES = 60, 60
+# Peak memory for each word and order, on news in which few n-grams repeat.
+_GENERAL_BYTES, _DERIVED_BYTES = 40, 45
 
 
-def check_size(words: int, order: int, *, adapted: bool, general_is_held: bool = False) -> None:
-    """`adapted` is for a model that will be mixed or pruned, and so is held twice."""
-    if words > MAX_WORDS:
-        raise RubrikaError(f"{words:,} words are over the limit of {MAX_WORDS:,} for a model; {WAY_ON}")
-    needed = words * (order - 1) * (_PLAIN_BYTES * (not general_is_held) + _ADAPTED_BYTES * adapted)
-    if needed > (available := available_memory()):
-        raise RubrikaError(
-            f"a {order}-gram model of {words:,} words needs about {needed / 1e9:.1f} GB of memory, and "
-            f"{available / 1e9:.1f} GB are available; {WAY_ON}"
-        )
+class Job(NamedTuple):
+    """What decides a model's need of memory, beside the size of its text."""
+
+    order: int
+    derived: bool
+    """The model is mixed or pruned, and so is held beside the general one."""
+    sample_words: int = 0
+
+    def check(self, words: int, *, general_is_held: bool = False) -> None:
+        if (words := words + self.sample_words) > MAX_WORDS:
+            raise RubrikaError(f"{words:,} words are over the limit of {MAX_WORDS:,} for a model; {WAY_ON}")
+        # Cross-validation holds three more models of the sample's size.
+        held = words + 3 * self.sample_words
+        needed = held * self.order * (_GENERAL_BYTES * (not general_is_held) + _DERIVED_BYTES * self.derived)
+        if needed > (available := available_memory()):
+            raise RubrikaError(
+                f"a {self.order}-gram model of {words:,} words needs about {needed / 1e9:.1f} GB of memory, "
+                f"and {available / 1e9:.1f} GB are available; {WAY_ON}"
+            )
 
 
 def available_memory() -> int:

@@ -14,7 +14,7 @@ from rubrika.exports.manifest import Corpus, read_manifest
 from rubrika.exports.names import on_disk
 from rubrika.ngrams.arpa import write_arpa
 from rubrika.ngrams.counts import UNKNOWN, Floats, Ids
-from rubrika.ngrams.limits import check_size
+from rubrika.ngrams.limits import Job
 from rubrika.ngrams.model import Model, kneser_ney, known_probabilities, perplexity_of
 from rubrika.ngrams.vocabulary import Vocabulary
 
@@ -96,7 +96,7 @@ def compare(
     arpa: Path | None,
 ) -> Iterator[TopicPerplexity]:
     """`read` gives the text of a corpus's split."""
-    check_size(general.splits["train"].words, _ORDER, adapted=True)
+    Job(_ORDER, derived=False).check(general.splits["train"].words)
 
     def train(corpus: Corpus, tokens: Ids) -> Model:
         model = kneser_ney(tokens, _ORDER, len(vocabulary))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rubrika.ngrams.counts import END, UNKNOWN, Floats, Level, Mask, pack
+from rubrika.ngrams.counts import END, UNKNOWN, Floats, Mask, select, with_only
 from rubrika.ngrams.model import Model, Terms
 
 
@@ -22,10 +22,7 @@ def commonest_words(model: Model, size: int) -> Mask:
 
 def limit_vocabulary(model: Model, words: Mask) -> Model:
     """Without the n-grams that have any other word. The unigram UNKNOWN takes those words' probability."""
-    kept = [words]
-    for level in model.trie[1:]:
-        kept.append(kept[-1][level.contexts] & kept[-1][level.suffixes])
-    return _subset(model, kept)
+    return _subset(model, with_only(model.trie, words))
 
 
 def prune(model: Model, max_ngrams: int) -> Model:
@@ -90,7 +87,6 @@ def _stand_alone(model: Model) -> Model:
 
 
 def _subset(model: Model, kept: list[Mask]) -> Model:
-    """`kept` must have the context and the suffix of each of its n-grams."""
     terms: list[Terms] = []
     for n, (counts, evidence) in zip(reversed(range(len(kept))), _handed_down(model, kept), strict=True):
         if not n:
@@ -100,12 +96,7 @@ def _subset(model: Model, kept: list[Mask]) -> Model:
         below = kept[n - 1] if n else slice(None)
         terms.insert(0, Terms(own, backoff[below], evidence[below]))
 
-    word_ids = np.cumsum(kept[0]) - 1
-    trie, positions = [], np.zeros(1, np.int64)
-    for level, keep in zip(model.trie, kept, strict=True):
-        keys = pack(positions[level.contexts[keep]], word_ids[level.words[keep]])
-        trie.append(Level(keys, positions[level.suffixes[keep]].astype(np.int32)))
-        positions = np.cumsum(keep) - 1
+    trie = select(model.trie, kept)
     frequencies = model.frequencies[kept[0]]
     frequencies[UNKNOWN] += 1 - frequencies.sum()
     order = max(2, sum(len(level.keys) > 0 for level in trie))

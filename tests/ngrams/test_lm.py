@@ -2,13 +2,14 @@ import gzip
 import json
 import subprocess
 import sys
+from collections import Counter
 from datetime import date
 
 import pytest
 
 import rubrika
 from rubrika.api import language_models
-from rubrika.ngrams import limits
+from rubrika.ngrams import adaptation, limits
 from rubrika.ngrams.transcripts import transcript_sentences
 from rubrika.text.sentences import split_sentences
 from rubrika.text.tokens import tokenise
@@ -158,6 +159,9 @@ def test_a_second_sample_reuses_the_general_model_until_the_store_changes(db, ne
     assert news.mark(800) not in words
     news.add(db, [news.article(60, "sport")])
     assert news.mark(60) in general_model()[1]
+    [gone] = rubrika.search(news.mark(5), db=db)
+    assert str(arpa) in rubrika.remove([gone.id], db=db).exports
+    assert news.mark(5) not in general_model()[1]
     rubrika.lm(arpa, keep=False, db=db)
     assert not language_models._kept
 
@@ -167,6 +171,47 @@ def test_filters_choose_the_text(filled, news, arpa):
     assert {word for word in written.word_list.read_text().split() if word[0] == "x"} == {
         news.mark(n) for n in range(10)
     }
+
+
+def test_a_test_set_can_be_kept_out(filled, news, arpa, text_file):
+    written = rubrika.lm(arpa, exclude=[text_file("held.txt", [3])], db=filled)
+    assert written.left_out == {"overlaps held.txt": 1}
+    assert news.mark(3) not in written.word_list.read_text().split()
+
+
+def test_a_scheme_gives_the_topics(sqlite_db, news, arpa, tmp_path, text_file):
+    news.fill(sqlite_db, 200)
+    seeds = {}
+    for topic in ("sport", "kultura"):
+        words = Counter(" ".join(news.article(n, topic).text for n in range(40)).split())
+        seeds[topic] = ", ".join(word for word, _ in words.most_common(10) if word.islower())
+    scheme = tmp_path / "moje.toml"
+    scheme.write_text(f'[topics]\nhry = "{seeds["sport"]}"\nmuzy = "{seeds["kultura"]}"\n')
+    rubrika.train(scheme=scheme, db=sqlite_db)
+    rubrika.label(db=sqlite_db)
+    written = rubrika.lm(arpa, scheme=scheme, topics="hry", test=text_file("t.txt", [900, 901]), db=sqlite_db)
+    assert [(part.name, part.articles) for part in written.parts] == [("general", 200), ("topic hry", 100)]
+    assert written.test.fall > 0.05
+    found = rubrika.lm(arpa, scheme=scheme, like=tmp_path / "t.txt", db=sqlite_db)
+    assert [part.name for part in found.parts if "topic" in part.name] == ["topic hry"]
+
+
+def test_what_a_first_pass_heard_once_is_not_learnt_and_a_long_sample_is(
+    filled, news, arpa, tmp_path, text_file, read_arpa, monkeypatch
+):
+    once, twice = (f"{news.mark(n)} {news.mark(n + 1)}" for n in (100, 200))
+    sample = text_file("sample.txt", [800])
+    sample.write_text(f"{sample.read_text()}\nA {once} b.\nC {twice} d.\nE {twice} f.")
+
+    def gains():
+        general, adapted = (read_arpa(rubrika.lm(arpa, like=like, db=filled).path) for like in (None, sample))
+        return [
+            adapted.p(phrase) / general.p(phrase) for phrase in (tuple(once.split()), tuple(twice.split()))
+        ]
+
+    first_pass = gains()
+    monkeypatch.setattr(adaptation, "_LONGEST_FIRST_PASS", 10)
+    assert 20 * first_pass[0] < min(first_pass[1], gains()[0])
 
 
 def test_the_language_is_the_samples_or_must_be_named(sqlite_db, news, arpa, tmp_path):
