@@ -20,7 +20,7 @@ from rubrika.storage.migrate import HEAD, schema_version, upgrade
 _WRITE_LOCK = 0x5275627269_6B61
 _BUSY_SECONDS = 600
 _CONNECT_SECONDS = 15
-_OLDEST_SQLITE = (3, 35)
+_OLDEST_SQLITE = (3, 36)
 _OLDEST_POSTGRESQL = (14,)
 _NEWER_SQLITE = "use a Python that brings a newer one, as those of uv and conda do, or use PostgreSQL"
 

@@ -251,7 +251,7 @@ def test_a_write_to_a_deleted_file_is_an_error(sqlite_db, tmp_path, replaced):
 
 def test_an_old_sqlite_is_named_before_a_file_is_made(sqlite_db, tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 26, 0))
-    message = r"needs SQLite 3\.35 or later, and this is 3\.26\.0"
+    message = r"needs SQLite 3\.36 or later, and this is 3\.26\.0"
     with pytest.raises(rubrika.RubrikaError, match=message), open_store(sqlite_db, create=True):
         pass
     assert list(tmp_path.iterdir()) == []
