@@ -12,6 +12,7 @@ from tests.crawler.extract.saved_pages import (
     Saved,
     by_rubrika,
     exact_titles,
+    precision_and_recall,
     right_days,
     saved_pages,
     text_f1,
@@ -25,13 +26,23 @@ def by_trafilatura(page: Saved) -> Found:
     return Found(found.text or "", found.title, found.date) if found else Found()
 
 
-MEASURES: dict[str, tuple[float, Callable[[Results], float]]] = {
-    "text F1, scrapinghub": (0.970, lambda results: text_f1(results, "scrapinghub")),
-    "text F1, fundus": (0.965, lambda results: text_f1(results, "fundus")),
-    "right day": (0.98, right_days),
-    "right day, arabic": (1, lambda results: right_days(results, ["arabic"])),
-    "exact title": (0.90, exact_titles),
+MEASURES: dict[str, Callable[[Results], float]] = {
+    "text F1, scrapinghub": lambda results: text_f1(results, "scrapinghub"),
+    "text F1, fundus": lambda results: text_f1(results, "fundus"),
+    "right day": right_days,
+    "right day, arabic": lambda results: right_days(results, ["arabic"]),
+    "exact title": exact_titles,
 }
+CLEAR_LEAD = 0.05
+
+
+def f1_of_each(results: Results) -> list[float]:
+    pairs = (
+        precision_and_recall(page.gold["text"], found.text)
+        for page, found in results
+        if page.gold.get("text")
+    )
+    return [2 * precision * recall / (precision + recall or 1) for precision, recall in pairs]
 
 
 def main() -> None:
@@ -39,16 +50,23 @@ def main() -> None:
     parser.add_argument("--no-peer", action="store_true", help="leave trafilatura out")
     tools = {"Rubrika": by_rubrika} | ({} if parser.parse_args().no_peer else {"trafilatura": by_trafilatura})
     pages, columns = list(saved_pages(SHARED / "data")), {}
+    scores = []
     for name, extract in tools.items():
         start = time.process_time()
         results = [(page, extract(page)) for page in pages]
         cost = f"{1000 * (time.process_time() - start) / len(pages):.1f}"
+        scores.append(f1_of_each(results))
         held_out = [result for result in results if result[0].held_out]
         for column, part, last in ((name, results, cost), (f"{name}, held out", held_out, "")):
-            columns[column] = [*(f"{measure(part):.3f}" for _, measure in MEASURES.values()), last]
-    targets = [*(f"{target:.3f}" for target, _ in MEASURES.values()), ""]
-    rows = zip([*MEASURES, "CPU ms a page, imports included"], targets, *columns.values(), strict=True)
-    report(f"Extraction without a profile, {len(pages)} pages", ["", "target", *columns], rows)
+            columns[column] = [*(f"{measure(part):.3f}" for measure in MEASURES.values()), last]
+    rows = zip([*MEASURES, "CPU ms a page, imports included"], *columns.values(), strict=True)
+    report(f"Extraction without a profile, {len(pages)} pages", ["", *columns], rows)
+    if len(scores) == 2:
+        leads = [ours - theirs for ours, theirs in zip(*scores, strict=True)]
+        wins, losses = (sum(sign * lead > CLEAR_LEAD for lead in leads) for sign in (1, -1))
+        print(
+            f"\nText F1 is over {CLEAR_LEAD} higher for Rubrika on {wins} pages, for trafilatura on {losses}."
+        )
 
 
 if __name__ == "__main__":

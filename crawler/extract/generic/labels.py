@@ -24,6 +24,7 @@ _MOST_CATEGORIES = 6
 _MOST_TAGS = 30
 _MOST = {"category": _MOST_CATEGORIES, "tag": _MOST_TAGS}
 _LINES_AROUND = 6
+_LONGEST_CLASSES = 500
 _LEVELS_OF_A_TEASER = 3
 _LEAST_HEADLINE = 25
 _MOST_CANDIDATES = 300
@@ -146,7 +147,9 @@ class Labels:
         """The names in an element whose class or `itemprop` says what they are, or after a word that does."""
         near, box = self._analysis.surroundings, self._analysis.box
         for element in near.select(_MAY_BE_NAMED[kind])[:_MOST_TAGS] if near and box else ():
-            if box and _NAMED[kind].search(f"{element.attr('class')} {element.attr('itemprop')}"):
+            if box and _NAMED[kind].search(
+                f"{element.attr('class')} {element.attr('itemprop')}"[:_LONGEST_CLASSES]
+            ):
                 items = [item for holder in _with_alike(element) for item in _items(holder)]
                 names = [item.text for item in items[: _MOST[kind]] if self._may_be_name(item, box)]
                 if names and len(items) <= _MOST[kind]:

@@ -3,6 +3,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from turbohtml import Element, Node, Text
 
@@ -24,6 +25,7 @@ UNSEEN = frozenset(
 )
 HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
 _INVISIBLE = "\u200b\u200c\u200d\u200e\u200f\ufeff "
+_LEVELS_OF_STYLE = 8
 _LEAST_REPEAT = 30
 """Characters. A shorter line, such as a speaker's name, may well be meant twice."""
 
@@ -153,4 +155,6 @@ def without_repeats(lines: list[Line]) -> list[Line]:
 
 
 def _classes(run: Text) -> list[str | None]:
-    return [node.attr("class") for node in run.ancestors if isinstance(node, Element)]
+    return [
+        node.attr("class") for node in islice(run.ancestors, _LEVELS_OF_STYLE) if isinstance(node, Element)
+    ]

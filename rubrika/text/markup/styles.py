@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property, lru_cache
+from itertools import islice
 
 from turbohtml import Element, Node, Text
 
@@ -17,6 +18,8 @@ _SENTENCE_END = frozenset(".!?؟")
 _REST_OF_RULE = re.compile(r"\s*(?:,[^{}]{0,500})?\{([^{}]{0,2000})")
 _SELECTOR_START = re.compile(r"[{},;]|\*/")
 _LONGEST_SELECTOR = 200
+_MOST_LEVELS = 8
+_MOST_BETWEEN = 3
 _MOST_NAMES = 4
 _MOST_LOOKUPS = 30
 _MOST_RULES_FOR_A_NAME = 50
@@ -47,10 +50,10 @@ class Styles:
         left, right = before.data, after.data
         if len(left) == 1 or not right[0].isalnum() or left[-1] in _OPENING:  # a drop capital, or punctuation
             return False
-        above_left, above_right = list(before.ancestors), list(after.ancestors)
-        shared = None
-        while above_left and above_right and above_left[-1] == above_right[-1]:
-            shared, _ = above_left.pop(), above_right.pop()
+        above_left, above_right = (list(islice(run.ancestors, _MOST_LEVELS)) for run in (before, after))
+        shared = next((node for node in above_left if node in above_right), None)
+        if shared:
+            del above_left[above_left.index(shared) :], above_right[above_right.index(shared) :]
         if above_left and above_right and right[0].isupper() and left[-1] in _SENTENCE_END:
             return True
         between = [node for node in above_left + above_right if isinstance(node, Element)]
@@ -124,5 +127,7 @@ def has_spoken_variant(element: Element) -> bool:
 
 def _neighbours(element: Element) -> list[Element]:
     sides = (element.previous_siblings, element.next_siblings)
-    nearest = (next((node for node in side if node.text.strip()), None) for side in sides)
+    nearest = (
+        next((node for node in islice(side, _MOST_BETWEEN) if node.text.strip()), None) for side in sides
+    )
     return [node for node in nearest if isinstance(node, Element)]

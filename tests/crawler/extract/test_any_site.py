@@ -321,6 +321,7 @@ for html in (
     '<script type="application/ld+json">' + '[' * 200_000 + '</script>',
     '<figure>' * 400 + '<p>A short sentence that ends with a stop.</p>' * 20_000,
     '<h1>x</h1>' + '<p><a href=/a>Another headline of some length</a><br>1.1.' * 20_000,
+    '<p>A word ' + '<i class=mobile-only><b></b></i>' * 20_000,
     '<title>' + '- | ' * 100_000 + '</title><p>' + '1 ' * 1_000_000,
 ):
     for rules in (PageRules(), PageRules(split_at="top")):
