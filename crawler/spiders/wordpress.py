@@ -179,10 +179,10 @@ class WordPressSpider(DiscoverySpider):
         self._terms |= {term.id: term for post in posts for term in post.terms}
         for route in "categories", "tags":
             ids = sorted({id_ for post in posts for id_ in post.unnamed_terms[route]} - self._terms.keys())
-            for start in range(0, len(ids), PER_PAGE):
-                include = ",".join(map(str, ids[start : start + PER_PAGE]))
+            for start in range(0, len(ids), self._per_page):
+                query = {"include": ",".join(map(str, ids[start : start + self._per_page]))}
                 url = api.address(
-                    self._root, route, include=include, per_page=PER_PAGE, _fields="id,name,taxonomy"
+                    self._root, route, **query, per_page=self._per_page, _fields="id,name,taxonomy"
                 )
                 self._terms |= {term.id: term for term in api.decode((await self._get(url)).body, list[Term])}
         for post in posts:
