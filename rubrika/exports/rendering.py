@@ -96,13 +96,14 @@ class Renderer:
 
     def __call__(self, documents: list[Document]) -> RenderedBatch:
         options, batch, texts = self.options, RenderedBatch(), []
+        cleaned = Counter[str]()
         for document in documents:
             article, stored, document.stored = document.article, document.stored.decode(), b""
             if options.original:
                 document.original, document.paragraphs = True, (stored,)
                 text, text_key = f"{article.title or ''}\n{stored}", 0
             else:
-                cleaned = Counter[str]()
+                cleaned.clear()
                 clean = clean_article(
                     article.title, stored, article.language, self.boilerplate[article.shelf], cleaned
                 )

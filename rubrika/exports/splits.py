@@ -13,7 +13,8 @@ from rubrika.text.cleaning import LONG_SENTENCE
 from rubrika.text.folding import fold
 
 SPLITS = ("train", "dev", "test")
-_SURELY_LONG = 100
+_SURELY_LONG = 56
+"""Letters."""
 _UNSEEN = 1
 _BYTES = np.full(1 << 16, _UNSEEN, np.uint8)
 _KEYS_AT_ONCE = 1 << 19
@@ -33,17 +34,21 @@ def group_hash(article: Labelled) -> int:
 def sentence_keys(lines: str) -> bytes:
     """A 64-bit hash for each line, whatever its case and punctuation; 0 for a short line."""
     folded = _folded_bytes(lines)
-    keys, gaps = array("Q"), LONG_SENTENCE - 1
-    for line, letters in zip(lines.split("\n"), folded.split(b"\n"), strict=True):
-        is_long = len(line) > _SURELY_LONG or line.count(" ") >= gaps or len(letters.split()) > gaps
-        keys.append(xxh3_64_intdigest(letters.translate(None, b" \0")) if is_long else 0)
-    return keys.tobytes()
+    letters = folded.translate(None, b" \0").split(b"\n")
+    keys, gaps = list(map(xxh3_64_intdigest, letters)), LONG_SENTENCE - 1
+    if doubtful := [n for n, size in enumerate(map(len, letters)) if size < _SURELY_LONG]:
+        # Words are counted both as written and without punctuation, as `3:1` is one word or two.
+        written, plain = lines.split("\n"), folded.split(b"\n")
+        for n in doubtful:
+            if written[n].count(" ") < gaps and len(plain[n].split()) <= gaps:
+                keys[n] = 0
+    return array("Q", keys).tobytes()
 
 
 def _folded_bytes(text: str) -> bytes:
     """`fold`, with a byte for each character: enough to tell sentences apart, at a third of the cost."""
     units = np.frombuffer(text.encode("utf-16-le"), "<u2")
-    folded = _BYTES.take(units).tobytes()
+    folded = _BYTES.take(units, mode="wrap").tobytes()
     if _UNSEEN not in folded:
         return folded
     for unit in set(units[_BYTES.take(units) == _UNSEEN].tolist()):

@@ -103,7 +103,7 @@ def redact_name(name: str, language: str | None) -> str:
 
 def redact_address(address: str) -> str:
     """For URLs and ids. They are full of numbers, so one goes only if it is plainly personal."""
-    return _redact(address, (), True, Counter())
+    return address if address.isdigit() else _redact(address, (), True, Counter())
 
 
 def has_placeholder(text: str) -> bool:
@@ -203,7 +203,7 @@ class _Numbers:
         words = _WORD.finditer(self._text, max(self._done, run.start()), run.end())
         spans, misses = [word.span() for word in words], 0
         for first, (start, _) in enumerate(spans):
-            if start < self._done:
+            if start < self._done or run.end() - start < 7:
                 continue
             # A long run that gives nothing is a row of a table.
             if (misses := misses + 1) > _MOST_WORDS:
