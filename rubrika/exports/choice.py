@@ -21,7 +21,6 @@ from rubrika.storage.articles.labelled import (
     Listing,
     read_labelled,
 )
-from rubrika.storage.articles.record import ORIGINS
 from rubrika.storage.topics.shelves import Shelf, list_shelves
 
 _KINDS = {"press_release": "press release", "paid": "paid content", "excluded": "excluded by the profile"}
@@ -95,7 +94,7 @@ class Choice:
         if len(copies) < 2:
             return
         authority = [
-            (*ORIGINS, None).index(self.topics.place(article).origin)
+            self.topics.precedence(article)
             for batch in read_labelled(self._connection, copies)
             for article in batch
         ]

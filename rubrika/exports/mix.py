@@ -28,7 +28,7 @@ from rubrika.text.toml_files import read_toml
 REST = "*"
 """The share of the articles that no other share names."""
 _TOLERANCE = 0.01
-# A share is full when the gap is this part of it, or so many articles in a row were too long for the gap.
+# A share is full when the gap is this part of it, or so many articles were too long for the gap.
 _CLOSE_ENOUGH, _MOST_MISSES = 0.0005, 500
 _MEASURED_AT_ONCE = 128
 
@@ -164,6 +164,12 @@ class _Sizes:
             self._sizes[new] = self._count_tokens([d.spaced_text for d in documents if d])
         return self._sizes[numbers]
 
+    def each(self, numbers: _Numbers) -> Iterator[tuple[int, int]]:
+        """Pairs of number and size, measured as they are asked for."""
+        for start in range(0, len(numbers), _MEASURED_AT_ONCE):
+            part = numbers[start : start + _MEASURED_AT_ONCE]
+            yield from zip(part.tolist(), self.of(part).tolist(), strict=True)
+
 
 def _allot(
     queues: dict[str, _Numbers], targets: dict[str, int], sizes: _Sizes, repeats: int
@@ -184,21 +190,37 @@ def _allot(
 
 def _fill(queue: _Numbers, gap: int, sizes: _Sizes, uses: _Numbers, repeats: int) -> tuple[_Numbers, int]:
     """Takes the articles that fit, in order, and every one once before any twice. Also gives the gap left."""
-    taken, misses, enough = array("q"), 0, _CLOSE_ENOUGH * gap
+    taken, missed, enough = array("q"), list[int](), _CLOSE_ENOUGH * gap
     for used in range(1, repeats + 1):
-        free = queue[uses[queue] < used]
-        for start in range(0, len(free), _MEASURED_AT_ONCE):
-            part = free[start : start + _MEASURED_AT_ONCE]
-            for number, size in zip(part.tolist(), sizes.of(part).tolist(), strict=True):
-                if gap <= enough or misses == _MOST_MISSES:
-                    return np.asarray(taken), gap
-                if size > gap:
-                    misses += 1
-                else:
-                    taken.append(number)
-                    uses[number] += 1
-                    gap, misses = gap - size, 0
-    return np.asarray(taken), gap
+        first = len(taken)
+        for number, size in sizes.each(queue[uses[queue] < used]):
+            if gap <= enough or len(missed) == _MOST_MISSES:
+                break
+            if size > gap:
+                missed.append(number)
+            else:
+                taken.append(number)
+                uses[number] += 1
+                gap -= size
+        if missed or gap <= enough:
+            break
+    numbers = np.array(taken)
+    if missed and gap > enough:
+        gap = _swap(numbers[first:][-_MOST_MISSES:], np.array(missed), gap, sizes, uses)
+    return numbers, gap
+
+
+def _swap(taken: _Numbers, spare: _Numbers, gap: int, sizes: _Sizes, uses: _Numbers) -> int:
+    """Narrows a gap that no article fits, by exchanging articles in `taken` for longer spare ones."""
+    while len(taken):
+        gaps = gap - (sizes.of(spare) - sizes.of(taken)[:, None])
+        old, new = np.unravel_index(np.abs(gaps).argmin(), gaps.shape)
+        if abs(gaps[old, new]) >= abs(gap):
+            break
+        gap, taken[old], spare[new] = int(gaps[old, new]), spare[new], taken[old]
+        uses[taken[old]] += 1
+        uses[spare[new]] -= 1
+    return gap
 
 
 def _shuffled(

@@ -117,7 +117,7 @@ def _redact(text: str, regions: tuple[str, ...], in_address: bool, found: Counte
             found[REASONS[EMAIL]] += count
     if not (first := _DIGIT_RUN.search(text)):
         return text
-    pieces, done = [], 0
+    pieces, done = list[str](), 0
     for start, end, placeholder in _Numbers(text, regions, in_address).find(first.start()):
         pieces += (text[done:start], placeholder)
         found[REASONS[placeholder]] += 1

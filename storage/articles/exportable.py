@@ -34,7 +34,7 @@ def count_kinds(connection: Connection, selection: Selection) -> list[tuple[Shel
     rows = connection.execute(
         query.where(*selection.article_conditions()).group_by("source", "language", "kind")
     )
-    return [(Shelf(source, language), kind, count) for source, language, kind, count in rows]
+    return [(Shelf(row[0], row[1]), row[2], row[3]) for row in rows]
 
 
 def list_exportable(connection: Connection, selection: Selection) -> Listing:

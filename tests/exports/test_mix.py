@@ -57,6 +57,13 @@ def test_stated_shares_give_one_shuffled_sharded_stream(mix, out, news, filled, 
     assert held_out and not {int(record["id"]) for record in records} & set(held_out)
 
 
+@pytest.mark.parametrize("words", [100, 205, 310, 415])
+def test_a_share_of_a_few_articles_is_close_too(mix, words):
+    _, records = mix(f'words = {words}\nseed = {words}\n[shares]\n"věda" = 1')
+    assert sizes(records).total() == pytest.approx(words, rel=0.01)
+    assert len({record["id"] for record in records}) == len(records)
+
+
 def test_a_temperature_evens_the_shares_out(mix):
     for temperature, ratio in ((1, 3), (2, 3**0.5), (1000, 1)):
         counted = sizes(mix(f'words = 8000\nby = "language"\ntemperature = {temperature}')[1])

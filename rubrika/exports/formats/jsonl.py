@@ -11,7 +11,8 @@ from xxhash import xxh3_64_hexdigest
 
 from rubrika.exports.compression import read_lines
 from rubrika.exports.formats.base import Document, Format
-from rubrika.storage.articles.record import EDITOR, USER
+from rubrika.storage.articles.record import EDITOR
+from rubrika.storage.topics.given import OWN
 from rubrika.text.lines import plain, spaced
 from rubrika.text.personal_data import redact, redact_address, redact_name
 
@@ -49,7 +50,7 @@ def encode(document: Document) -> bytes:
         "text": document.spaced_text,
         "labels": article.keywords or list(article.labels.get(EDITOR, ())),
         "label_kind": "keywords" if article.has_keywords else "section",
-        "user_labels": list(article.labels.get(USER, ())),
+        "user_labels": correction.topics if (correction := article.corrections.get(OWN)) else [],
         "cleaned": not document.original,
         "topics": document.topics,
         "topic_origin": document.origin,
