@@ -27,6 +27,7 @@ FURTHER_PAGE = "a further page of an article"
 
 _DESCRIPTIVE = ("title", "keywords", "section", "published")
 _LONGEST_DATE = 1000
+_LEAST_LEAD = 60
 
 
 class Fields:
@@ -104,7 +105,7 @@ class Fields:
             known, own = set(lines), other._text_lines(may_be_short=True)
             if own and known.issuperset(own):
                 break
-            lines += [line for line in own if line not in known]
+            lines += [line for line in own if len(line) < _LEAST_LEAD or line not in known]
             last = other
             self.further_pages.append(page.url)
             self.next_page = following if len(self.further_pages) + 1 < MAX_PAGES else None

@@ -22,16 +22,18 @@ MAX_PAGES = 50
 _IN_FOLDER = re.compile(r"(?<=[^/])/(?:(?:page|strana|seite)[/-]?)?(\d\d?)/?$")
 _IN_NAME = re.compile(r"(?<=[^/])[-_,](?:(?:page|strana|seite|p)[-_]?)?(\d\d?)(?=(?:\.[a-z]{3,5})?/?$)")
 _ENDS_IN_NUMBER = re.compile(r"\d(?<!\d\d\d)(?:\.[a-z]{3,5})?/?(?:[?&#]|$)")
+_BARE_SCRIPT = re.compile(r"(?:.*/index\.(?:php|aspx?|jsp|cfm))?\?")
 _LONGEST_LABEL = 60
 
 
 @dataclass(frozen=True)
 class _Place:
+    """An address read as that of a numbered page."""
+
     article: str
     """The path of the article's first page."""
-    number: int = 0
-    """As in the address; 0 where it has none."""
-    form: Literal["query", "folder", "name", ""] = ""
+    number: int
+    form: Literal["query", "folder", "name"]
 
 
 def next_page(page: Page, first_urls: list[str], near: Element | None = None) -> str | None:
@@ -94,6 +96,9 @@ def _may_be_paged(page: Page, place: _Place) -> bool:
     # WordPress adds -2 to a post's slug when another has it.
     if place.form == "name" and page.is_wordpress:
         return False
+    # In /index.php?page=5 the number picks a whole story.
+    if _BARE_SCRIPT.fullmatch(place.article):
+        return False
     return place.number > 1 or (place.number == 1 and place.form == "query")
 
 
@@ -134,7 +139,8 @@ def _is_page_link(link: Element, rel: str, numbers: set[int]) -> bool:
     elif words:
         says_so = phrases(f"{rel}_page", *CODES).fullmatch(words) is not None
     else:
-        says_so = bool(label) or rel in (link.attr("rel") or "")
+        # An arrow that points back may lead to the section.
+        says_so = (bool(label) and rel == "next") or rel in (link.attr("rel") or "")
     if rel == "next" and not words.isdecimal() and (query := PAGE_IN_QUERY.search(link.attr("href") or "")):
         says_so |= int(query[1]) > 1  # ?page=2 says it itself
     return says_so and not link.closest("[id*=comment i]:not(:has(h1))")

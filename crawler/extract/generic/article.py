@@ -54,7 +54,7 @@ class Analysis:
     @cached_property
     def outline(self) -> Outline:
         remove_next_stories(self.page, self.heading)
-        return outline_of(self.page, self.heading, self.content)
+        return outline_of(self.page, self.heading)
 
     @cached_property
     def box(self) -> Element | None:

@@ -73,7 +73,7 @@ def remove_next_stories(page: Page, heading: Element | None) -> None:
                 story.extract()
 
 
-def outline_of(page: Page, heading: Element | None, content: Element | None) -> Outline:
+def outline_of(page: Page, heading: Element | None) -> Outline:
     if not (root := page.body):
         return Outline()
     clutter = Clutter(root, heading)

@@ -181,6 +181,14 @@ def test_the_next_story_of_the_same_name_is_not_joined():
     assert extracted(story(5, '<a rel="prev" href="/part-4">Previous</a>'), url=f"{SITE}/part-5").articles
 
 
+@pytest.mark.parametrize(
+    ("path", "link"),
+    [("/index.php?page=5", '<a href="?page=4">Previous</a>'), ("/zpravy/2", '<a href="/zpravy/">←</a>')],
+)
+def test_a_small_id_is_no_page_number(path, link):
+    assert article(page(paragraphs(PARAGRAPHS) + link), url=SITE + path).text == TEXT
+
+
 def test_pages_of_comments_add_nothing_and_pages_without_end_are_cut():
     def pages(text):
         return {
