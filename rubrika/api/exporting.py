@@ -13,7 +13,7 @@ from rubrika.errors import RubrikaError, UsageError
 from rubrika.exports.formats import FORMATS
 from rubrika.exports.increments import Predecessor
 from rubrika.exports.manifest import Manifest, is_whole
-from rubrika.exports.options import Options, check_choice
+from rubrika.exports.options import ExportOptions, check_choice
 from rubrika.exports.provenance import fingerprint
 from rubrika.exports.replacement import claim
 from rubrika.exports.shrinkage import refuse_shrinkage
@@ -82,7 +82,7 @@ def export(
     predecessor = Predecessor(Path(after)) if after else None
     if predecessor and predecessor.folder.resolve() == Path(directory).expanduser().resolve():
         raise UsageError("an increment would replace the export that it comes after; name a new folder")
-    options = Options(
+    options = ExportOptions(
         format=format,
         preset=preset or FORMATS[format].preset,
         merge_letters=merge_letters,

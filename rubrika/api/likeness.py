@@ -16,7 +16,7 @@ from sqlalchemy import Connection
 
 from rubrika.errors import RubrikaError
 from rubrika.exports.choice import Choice, WordCap
-from rubrika.exports.options import Options
+from rubrika.exports.options import ExportOptions
 from rubrika.exports.writing import Liked
 from rubrika.storage.articles.exportable import list_shelf
 from rubrika.storage.articles.labelled import ID, WORDS, read_labelled, read_texts, spread
@@ -57,7 +57,7 @@ class Sample:
         self._path, self._text = path, read_sample(path)
         self.identity = {"name": path.name, "sha256": hashlib.sha256(self._text.encode()).hexdigest()}
 
-    def pick(self, connection: Connection, choice: Choice, options: Options) -> Liked:
+    def pick(self, connection: Connection, choice: Choice, options: ExportOptions) -> Liked:
         """The likest articles in the sample's language, up to `max_words` or else a tenth of their words."""
         language = self._language({shelf.language for shelf in choice.shelves})
         in_language = [

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from rubrika.errors import RubrikaError
-from rubrika.exports.options import Options
+from rubrika.exports.options import ExportOptions
 from rubrika.exports.splits import group_hash
 from rubrika.exports.topics import Placement, Topics
 from rubrika.storage.articles.exportable import count_kinds, list_dated_copies, list_exportable
@@ -29,7 +29,7 @@ Rank = tuple[float, int]
 
 
 class Choice:
-    def __init__(self, connection: Connection, options: Options) -> None:
+    def __init__(self, connection: Connection, options: ExportOptions) -> None:
         self._connection = connection
         self.left_out: Counter[str] = Counter()
         self.labels_left_out: Counter[str] = Counter()
@@ -65,7 +65,7 @@ class Choice:
             self.listing = self.listing[~unwanted]
             self.left_out[reason] += count
 
-    def _check_filters(self, options: Options) -> None:
+    def _check_filters(self, options: ExportOptions) -> None:
         stored = list_shelves(self._connection)
         for what, asked, known in (
             ("source", options.filters.sources, {shelf.source for shelf in stored}),

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from rubrika.exports.choice import Choice
 from rubrika.exports.formats.base import Document
-from rubrika.exports.options import Options
+from rubrika.exports.options import ExportOptions
 from rubrika.exports.rendering import Rendered, RenderedBatch, Renderer
 from rubrika.exports.splits import Keys, contains
 from rubrika.storage.articles.exportable import list_shelf, read_encoded_texts
@@ -37,7 +37,7 @@ class CleanArticles:
     def __init__(
         self,
         connection: Connection,
-        options: Options,
+        options: ExportOptions,
         map_batches: Mapper,
         test_sets: "TestSets | None" = None,
     ) -> None:
@@ -84,7 +84,9 @@ class CleanArticles:
         words = ((article.id, article.words) for batch in batches for article in batch.articles)
         self.choice.cap_topics(words, max_words)
 
-    def _render(self, task: str, options: Options, place: Place, for_splits: bool) -> Iterator[RenderedBatch]:
+    def _render(
+        self, task: str, options: ExportOptions, place: Place, for_splits: bool
+    ) -> Iterator[RenderedBatch]:
         if not (self._boilerplate or options.original):
             self._boilerplate = {shelf: self._repeated_lines(shelf) for shelf in self.choice.shelves}
         batches = map(partial(self._documents, place), self.choice.batches(details=True))

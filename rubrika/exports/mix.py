@@ -21,7 +21,7 @@ from xxhash import xxh3_64_intdigest
 from rubrika.errors import RubrikaError
 from rubrika.exports.manifest import UNKNOWN_LANGUAGE, MixResult, Share
 from rubrika.exports.rendering import Rendered, render
-from rubrika.exports.stash import Stash
+from rubrika.exports.spool import Stash
 from rubrika.text.folding import fold
 from rubrika.text.toml_files import read_toml
 

@@ -14,7 +14,7 @@ from rubrika.text.presets import PRESETS
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class ExportOptions:
     """Everything but the store that decides an export's bytes."""
 
     format: str = "text"
@@ -61,3 +61,6 @@ class Options:
 def check_choice(option: str, value: str, known: Collection[str]) -> None:
     if value not in known:
         raise UsageError(f"--{option} is one of {', '.join(known)}, not {value!r}")
+
+
+Options = ExportOptions

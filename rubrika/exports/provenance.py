@@ -8,7 +8,7 @@ from xxhash import xxh3_128_hexdigest
 
 from rubrika.exports.choice import Choice
 from rubrika.exports.manifest import Source
-from rubrika.exports.options import Options
+from rubrika.exports.options import ExportOptions
 from rubrika.storage.articles.exportable import read_rights, read_topic_settings, store_state
 from rubrika.storage.topics.labels import count_unlabelled
 
@@ -33,7 +33,7 @@ def describe_sources(connection: Connection, choice: Choice) -> list[Source]:
     return sources
 
 
-def fingerprint(connection: Connection, options: Options) -> str:
+def fingerprint(connection: Connection, options: ExportOptions) -> str:
     """A hash of the options and the state of the store. It reads a few rows, however large the store."""
     state = [version("rubrika"), options, store_state(connection)]
     return xxh3_128_hexdigest(msgspec.json.encode(state, order="sorted"))

@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 from rubrika.exports import ledger
 from rubrika.exports.formats import FORMATS
 from rubrika.exports.formats.base import Document
-from rubrika.exports.options import Options
+from rubrika.exports.options import ExportOptions
 from rubrika.exports.splits import sentence_keys, split_of
 from rubrika.storage.topics.shelves import Shelf
 from rubrika.text.cleaning import clean_article
@@ -88,7 +88,7 @@ def without_sentences(article: Rendered, unwanted: Iterable[bool], format: str) 
 
 @dataclass(frozen=True)
 class Renderer:
-    options: Options
+    options: ExportOptions
     boilerplate: dict[Shelf, frozenset[int]]
     """The keys of the lines that each source repeats."""
     for_splits: bool

@@ -26,7 +26,7 @@ def refuse_shrinkage(connection: Connection, folder: Path, earlier: Manifest, ne
     if 2 * new.words < earlier.words - removed:
         losses.append(f"{new.words:,} words in place of {earlier.words:,}")
     if lost_topics and 2 * removed < earlier.words and not _source_names(earlier) - _source_names(new):
-        losses.append(f"{topics_now:,} topics in place of {topics_before:,}")
+        losses.append(f"{topics_now:,} topic{'s' * (topics_now != 1)} in place of {topics_before:,}")
     if losses:
         raise RubrikaError(
             f"kept the earlier export, since the new one would have {' and '.join(losses)}. "

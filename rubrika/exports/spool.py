@@ -1,10 +1,13 @@
 """Sorts rendered articles into files, with one file open at a time however many topics there are."""
 
+import pickle
 import shutil
+from array import array
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
+from typing import IO
 
 from rubrika.errors import RubrikaError
 from rubrika.exports.compression import whole_lines
@@ -12,7 +15,7 @@ from rubrika.exports.formats import FORMATS
 from rubrika.exports.formats.base import pack_lines
 from rubrika.exports.manifest import UNKNOWN_LANGUAGE, Corpus, Split
 from rubrika.exports.names import folder_names, in_manifest, on_disk
-from rubrika.exports.options import Options
+from rubrika.exports.options import ExportOptions
 from rubrika.exports.rendering import Rendered
 from rubrika.exports.splits import SPLITS
 from rubrika.storage.articles.record import ORIGINS
@@ -25,7 +28,7 @@ MIX_FOLDER = "mix"
 class Spool:
     """Lines gather in numbered files; `finish` names, shards and compresses those."""
 
-    def __init__(self, root: Path, options: Options) -> None:
+    def __init__(self, root: Path, options: ExportOptions) -> None:
         self._root, self._options, self._format = root, options, FORMATS[options.format]
         self._folder = root / ".spool"
         self._folder.mkdir()
@@ -122,3 +125,20 @@ class Spool:
         path = on_disk(self._root, corpus.folder) / self._format.name.format(stem)
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
+
+
+class Stash:
+    """A list of articles that wait in a temporary file. It is filled first, and read afterwards."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._ends = file, array("q", [0])
+
+    def __len__(self) -> int:
+        return len(self._ends) - 1
+
+    def append(self, article: Rendered) -> None:
+        self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(article)))
+
+    def __getitem__(self, number: int) -> Rendered:
+        self._file.seek(self._ends[number])
+        return pickle.loads(self._file.read(self._ends[number + 1] - self._ends[number]))

@@ -22,12 +22,11 @@ from rubrika.exports.formats.base import Document
 from rubrika.exports.formats.jsonl import public_id
 from rubrika.exports.increments import History, Predecessor
 from rubrika.exports.manifest import Changes, Corpus, Manifest, MixResult, describe_files, write_manifest
-from rubrika.exports.options import Options
+from rubrika.exports.options import ExportOptions
 from rubrika.exports.provenance import describe_sources, fingerprint, topic_settings
 from rubrika.exports.rendering import Rendered, without_sentences
 from rubrika.exports.splits import Keys, contains, distinct_keys, shared_keys
-from rubrika.exports.spool import Spool
-from rubrika.exports.stash import Stash
+from rubrika.exports.spool import Spool, Stash
 from rubrika.storage.articles.labelled import ID, Labelled, read_labelled
 from rubrika.storage.topics.shelves import Shelf
 from rubrika.text.personal_data import redact, redact_name
@@ -55,7 +54,7 @@ class Writer:
         self,
         root: Path,
         connection: Connection,
-        options: Options,
+        options: ExportOptions,
         map_batches: Mapper,
         test_sets: "TestSets | None" = None,
         predecessor: Predecessor | None = None,

@@ -66,10 +66,11 @@ def read_rights(connection: Connection) -> dict[str, tuple[str | None, str | Non
 
 
 def read_topic_settings(connection: Connection) -> list[Any]:
-    """What the user has said about which of each source's labels are topics, and how they are grouped."""
-    plans = connection.execute(select(models.c.source, models.c.plan).order_by(models.c.trained_at))
-    latest = {source: [plan.get(key) for key in ("topic_map", "clusters")] for source, plan in plans}
-    grouped = sorted((source, given) for source, given in latest.items() if any(given))
+    """What the user has said about topics: which labels to use, how to group them, and a scheme's topics."""
+    plans = connection.execute(select(*models.c["source", "scheme", "plan"]).order_by(models.c.trained_at))
+    keys = ("topic_map", "clusters", "topics", "mapping")
+    latest = {(source, scheme): [plan.get(key) for key in keys] for source, scheme, plan in plans}
+    grouped = sorted((owner, given) for owner, given in latest.items() if any(given))
     return [grouped, sorted(map(tuple, connection.execute(select(label_choices))))]
 
 

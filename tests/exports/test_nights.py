@@ -22,7 +22,7 @@ def damage(db, statement):
             update(articles).where(articles.c.id > 10).values(text="Probíhá údržba."),
             "words in place of 1,880",
         ),
-        (delete(article_topics).where(article_topics.c.topic != "a"), "1 topics in place of 4"),
+        (delete(article_topics).where(article_topics.c.topic != "a"), "1 topic in place of 4"),
     ],
     ids=["words", "topics"],
 )
