@@ -62,23 +62,9 @@ class Calibration:
         predicted = np.interp(unseen, _KNOTS, curve)
         threshold, quality = _choose_threshold(predicted, topics, right, truth)
         best = np.arange(len(predicted)), predicted.argmax(axis=1)
-        return (
-            cls(
-                sizes,
-                anchors,
-                scale,
-                mixing,
-                np.array(count),
-                centre,
-                spread,
-                *regression,
-                curve,
-                np.array(threshold),
-            ),
-            quality,
-            predicted[best],
-            right[best],
-        )
+        fitted = centre, spread, *regression, curve, np.array(threshold)
+        calibration = cls(sizes, anchors, scale, mixing, np.array(count), *fitted)
+        return calibration, quality, predicted[best], right[best]
 
     def rank(self, scored: Scored) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         """Each article's candidate topics and their probabilities, best first."""

@@ -5,7 +5,7 @@ probability that snippets of held-out articles deserved. A novel text, with many
 even for its best topic, gets a ceiling.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -20,8 +20,9 @@ _NOVELTIES, _CEILINGS = (1.1, 1.4, 3.5, 5), (1, 0.8, 0.55, 0.2)
 _VERY_NOVEL, _LOG_ODDS_SLOPE = 2, 1.5
 # Training texts made from a template barely vary, so a measure's spread is at least this share of it.
 _MIN_SPREAD = 0.03
-# The threshold for giving a topic lies between these shares of the model's F1, and may cost so much of it.
-_THRESHOLD_RANGE, _F1_TOLERANCE = (0.12, 0.5), 0.0001
+_MAX_OFFSET = 0.1
+# The threshold for giving a topic lies between these shares of the model's F1.
+_THRESHOLD_RANGE = 0.12, 0.5
 # A text is very short under so many words, if it is also under half the least ordinary length. It gets a
 # topic only if the probability is this share of the model's F1.
 _VERY_SHORT, _SHORT_THRESHOLD = 15, 0.7
@@ -57,12 +58,15 @@ class Confidence:
     short_weights: NDArray[np.float32]
     thresholds: NDArray[np.float64]
     """The least certainty for giving a topic, and the least probability for giving a very short text one."""
+    offset: float = 0
+    """Added to the log-odds of ordinary texts. The corrections take a little from the odd ones among a
+    model's own articles, and this keeps its probabilities right on average."""
 
     @classmethod
     def learn(cls, articles: Outcomes, snippets: Outcomes, f1: float, true_labels: bool) -> Self:
         """Without `true_labels` the cost of a threshold cannot be measured, so the lowest is taken."""
         length, values = articles.measures[:, 0], articles.measures[:, 1:]
-        lengths = np.percentile(length, [3, 98])
+        lengths = np.percentile(length, [2, 98])
         design = _design(length, lengths)
         slopes = _ridge(design[:, [1]] - design[:, 1].mean(), values)
         low, middle = np.percentile(values - design[:, [1]] @ slopes, [16, 50], axis=0)
@@ -75,11 +79,15 @@ class Confidence:
         weights = _fit_short(
             _short_terms(snippets.probabilities, snippets.measures, lengths[0]), snippets.right
         )
-        learnt = lengths, trend, spreads, scale, weights
-        corrected = cls(*learnt, np.zeros(2)).correct(articles.probabilities, articles.measures)
-        certainties = _certainty(articles.probabilities, corrected)
+        learnt = cls(lengths, trend, spreads, scale, weights, np.zeros(2))
+        best = articles.probabilities
+        corrected = learnt.correct(best, articles.measures)
+        # One Newton step towards the offset that restores the mean probability.
+        offset = np.mean(best - corrected) / np.mean(best * (1 - best) + 1e-9)
+        certainties = _certainty(best, corrected)
         threshold = _threshold(certainties, articles.right, f1) if true_labels else _THRESHOLD_RANGE[0] * f1
-        return cls(*learnt, np.array([threshold, _SHORT_THRESHOLD * f1]))
+        thresholds = np.array([threshold, _SHORT_THRESHOLD * f1])
+        return replace(learnt, thresholds=thresholds, offset=float(min(offset, _MAX_OFFSET)))
 
     def novelty(self, measured: NDArray[np.float64]) -> NDArray[np.float64]:
         """In standard deviations of the training articles, whose median is 0."""
@@ -89,17 +97,18 @@ class Confidence:
     def correct(
         self, best: NDArray[Any], measured: NDArray[np.float64], floor: Any = 0
     ) -> NDArray[np.float64]:
-        """From the probability of each text's best topic to a lower or equal one.
+        """From the calibrated probability of each text's best topic to the corrected one.
 
         Novelty takes it no lower than `floor`, which is for evidence that does not rest on the training text.
         """
         terms = _short_terms(best, measured, self.lengths[0])
         # The measures of a short text vary by chance.
         novelty = self.novelty(measured) * np.exp(-terms[:, 1] / 4)
-        shifted = _sigmoid(terms[:, 0] - _LOG_ODDS_SLOPE * (novelty - _VERY_NOVEL).clip(0))
+        shifted = _sigmoid(terms[:, 0] + self.offset - _LOG_ODDS_SLOPE * (novelty - _VERY_NOVEL).clip(0))
         for_novel = np.minimum(np.interp(novelty, _NOVELTIES, _CEILINGS), shifted)
-        for_short = _sigmoid((terms * self.short_weights).sum(axis=1))
-        return np.minimum.reduce([best, np.maximum(for_novel, floor), for_short])
+        for_short = _sigmoid((terms * self.short_weights).sum(axis=1) + self.offset)
+        ordinary = _sigmoid(terms[:, 0] + self.offset)
+        return np.minimum.reduce([ordinary, np.maximum(for_novel, floor), for_short])
 
     def is_doubtful(self, best: NDArray[Any], corrected: Any, measured: Any) -> NDArray[np.bool_]:
         very_short = measured[:, 0] < min(self.lengths[0] - np.log(2), np.log(_VERY_SHORT))
@@ -110,7 +119,7 @@ class Confidence:
 
 def _certainty(best: Any, corrected: Any) -> Any:
     """Lower for a text that the corrections doubt than for an ordinary one that is torn between topics."""
-    return corrected * corrected / best
+    return corrected * np.minimum(corrected / best, 1)
 
 
 def _design(length: Any, lengths: Any) -> Any:
@@ -145,12 +154,12 @@ def _fit_short(terms: Any, right: Any) -> NDArray[np.float32]:
 
 
 def _threshold(certainties: Any, right: Any, f1: float) -> float:
-    """The highest that keeps F1. Dropping an answer helps F1 if it is right less often than F1 / 2."""
+    """The one with the best F1. Dropping an answer helps F1 if it is right less often than F1 / 2."""
     order = np.argsort(certainties, kind="stable")
-    cost = np.cumsum(right[order] - f1 / 2) / len(order)
+    cost = np.cumsum(right[order] - f1 / 2)
     # Giving no topic is for the odd article, even where a model has many rare topics and is seldom sure.
-    affordable = np.flatnonzero((cost <= _F1_TOLERANCE)[: len(order) // 100])
-    found = certainties[order[affordable[-1]]] if len(affordable) else 0
+    cost = cost[: len(order) // 100 + 1]
+    found = certainties[order[cost.argmin()]] if cost.min() < 0 else 0
     return float(np.clip(found, *(share * f1 for share in _THRESHOLD_RANGE)))
 
 

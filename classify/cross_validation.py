@@ -35,6 +35,8 @@ class Examples(NamedTuple):
     tokens: Tokens
     targets: csr_array | None = None
     """If given, the classifier learns these in place of `truth`, which then serves calibration alone."""
+    real: int | None = None
+    """If given, the rows from here on are made up, and say nothing of what an ordinary article is like."""
 
     def members(self, without: Any = ()) -> csr_array:
         """A row for each topic, with ones for the articles to learn it from."""
@@ -62,7 +64,7 @@ class Fold(NamedTuple):
 
 def hold_out(method: Method, examples: Examples, rows: Any, snippets: int) -> Fold:
     """Train without the rows. Score them as if they were new, and so many snippets of them."""
-    features, articles, truth, names, tokens, _ = examples
+    features, articles, truth, names, tokens, *_ = examples
     members = examples.members(without=rows)
     scorer = method.fit(articles, members)
     sizes = np.diff(members.indptr) * (examples.members().nnz / max(1, members.nnz))

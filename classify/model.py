@@ -157,10 +157,10 @@ class Model:
             # Seed words mean the same whoever the publisher is.
             floor = scored.mentions[np.arange(len(best)), topics[:, 0]] if self.seeds else 0
             measured = measures(scored)
-            lowered = self.confidence.correct(best, measured, floor)
+            adjusted = self.confidence.correct(best, measured, floor)
             if k is None:
-                chosen[self.confidence.is_doubtful(best, lowered, measured)] = False
-            probabilities = probabilities * (lowered / best)[:, None]
+                chosen[self.confidence.is_doubtful(best, adjusted, measured)] = False
+            probabilities = probabilities * (adjusted / best)[:, None]
         names = [self.topics[topic] for topic in topics[chosen].tolist()]
         rounded = probabilities[chosen].astype(float).clip(1e-6, 1 - 1e-6).round(6)
         labels = list(zip(names, rounded.tolist(), strict=True))

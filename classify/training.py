@@ -53,16 +53,9 @@ def topics_to_learn(topics: Sequence[Sequence[str]]) -> tuple[list[str], int]:
 
 
 def learn(
-    name: str | None,
-    method: Method,
-    examples: Examples,
-    groups: Sequence[Hashable] | None,
-    real_articles: int | None = None,
+    name: str | None, method: Method, examples: Examples, groups: Sequence[Hashable] | None
 ) -> tuple[Scorer, Calibration, Confidence, dict[str, Any]]:
-    """The method is compared with the baseline under its `name`, unless that is None.
-
-    Rows past `real_articles` are made up, and say nothing of what an ordinary article is like.
-    """
+    """The method is compared with the baseline under its `name`, unless that is None."""
     features, articles, truth, *_ = examples
     usable = np.flatnonzero(np.diff(truth.indptr))
     copies = _numbered([groups[row] for row in usable.tolist()] if groups is not None else usable.tolist())
@@ -81,7 +74,7 @@ def learn(
     held, short = map(list, zip(*(next(results) for _ in held_rows), strict=True))
     calibration, figures, best, right = Calibration.learn(held, np.diff(members.indptr))
     measured = np.vstack([measures(fold.scored) for fold in held])
-    real = np.concatenate(held_rows) < (real_articles or truth.shape[0])
+    real = np.concatenate(held_rows) < (examples.real or truth.shape[0])
     real |= real.sum() < MIN_ARTICLES
     outcomes = Outcomes(measured[real], best[real], right[real])
     confidence = Confidence.learn(

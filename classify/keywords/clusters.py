@@ -36,8 +36,8 @@ def cluster_keywords(
     """
     used = Counter(keyword for of_article in keywords for keyword in of_article)
     own_topics = {topic: topic for topic in (fixed or {}).values() if topic}
-    fixed = with_variants(own_topics, list(used), language) | with_variants(fixed or {}, list(used), language)
-    spelt = merge_variants({k: n for k, n in used.items() if k not in fixed}, language) | fixed
+    fixed = with_variants(own_topics, list(used)) | with_variants(fixed or {}, list(used))
+    spelt = merge_variants({k: n for k, n in used.items() if k not in fixed}) | fixed
     merged = [list(dict.fromkeys(filter(None, map(spelt.get, of_article)))) for of_article in keywords]
     counts = Counter(name for of_article in merged for name in of_article)
     if not counts:

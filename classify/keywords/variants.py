@@ -12,17 +12,17 @@ _SHORTEST_WITH_TYPO = 10
 _TYPOS_ARE_RARER = 10
 
 
-def spellings(keywords: Sequence[str], language: str | None) -> list[str]:
+def spellings(keywords: Sequence[str]) -> list[str]:
     """What is left of each without letter case, diacritics, spaces and hyphens."""
     return [_SEPARATORS.sub("", folded) or folded for folded in fold_each(keywords)]
 
 
-def merge_variants(counts: Mapping[str, int], language: str | None) -> dict[str, str]:
+def merge_variants(counts: Mapping[str, int]) -> dict[str, str]:
     """Each keyword's best spelling: the commonest of those that keep their diacritics, if any do."""
     keywords = sorted(
         counts, key=lambda keyword: (keyword.isascii(), -counts[keyword], -len(keyword), keyword)
     )
-    spelt = dict(zip(keywords, spellings(keywords, language), strict=True))
+    spelt = dict(zip(keywords, spellings(keywords), strict=True))
     best: dict[str, str] = {}
     sizes: Counter[str] = Counter()
     for keyword, spelling in spelt.items():
@@ -53,20 +53,20 @@ def _typos(spelling: str) -> Iterator[str]:
 
 
 def with_variants(
-    topic_map: Mapping[str, str], keywords: Sequence[str], language: str | None
+    topic_map: Mapping[str, str], keywords: Sequence[str], language: str | None = None
 ) -> dict[str, str]:
     """A user's map, extended to those keywords that it lists only in another spelling."""
-    by_spelling = dict(zip(spellings(list(topic_map), language), topic_map.values(), strict=True))
-    spelt = zip(keywords, spellings(keywords, language), strict=True)
+    by_spelling = dict(zip(spellings(list(topic_map)), topic_map.values(), strict=True))
+    spelt = zip(keywords, spellings(keywords), strict=True)
     return {keyword: by_spelling[spelling] for keyword, spelling in spelt if spelling in by_spelling} | dict(
         topic_map
     )
 
 
-def unused_keywords(topic_map: Mapping[str, str], keywords: Sequence[str], language: str | None) -> list[str]:
+def unused_keywords(
+    topic_map: Mapping[str, str], keywords: Sequence[str], language: str | None = None
+) -> list[str]:
     """The keywords of a user's map that are not among these in any spelling."""
-    used = set(spellings(keywords, language)) if topic_map else set()
+    used = set(spellings(keywords)) if topic_map else set()
     listed = list(topic_map)
-    return [
-        k for k, spelling in zip(listed, spellings(listed, language), strict=True) if spelling not in used
-    ]
+    return [k for k, spelling in zip(listed, spellings(listed), strict=True) if spelling not in used]

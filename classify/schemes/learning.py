@@ -5,7 +5,7 @@ ordinary classifier learns from these pseudo-labels, so labelling costs what it 
 """
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +29,8 @@ from rubrika.text.words import Tokens
 DEFAULT_METHOD = "linear"
 MAX_ARTICLES = 50_000
 """More add little but time and memory, so callers take a sample."""
+
+_MIN_SHARED_WORDS = 0.25
 
 
 class Document(NamedTuple):
@@ -58,8 +60,8 @@ def train_scheme(
     The F1 in the model's `quality` is its agreement with the pseudo-labels, and not its accuracy.
     """
     chosen = method_named(method, **settings)
-    names, seed_words = list(scheme.topics), scheme.seed_words(language)
-    for (source, label), meant in (mapping or {}).items():
+    names, seed_words, edits = list(scheme.topics), scheme.seed_words(language), mapping or {}
+    for (source, label), meant in edits.items():
         check_topics(meant, names, f"The mapping of {source}'s label {label!r}")
 
     # The rows are the store's articles, then the scheme's examples, then texts made of seed words.
@@ -67,76 +69,72 @@ def train_scheme(
     vocabulary, tokens, written, words = Vocabulary.learn_with_words(
         chain(texts, *examples, *invented), word_rules(language)
     )
-    has_words = np.diff(tokens.starts) > 0
-    if (usable := int(has_words[: len(documents)].sum())) < MIN_ARTICLES:
+    stored, real = len(documents), len(documents) + sum(map(len, examples))
+    usable = np.diff(tokens.starts) > 0
+    if (count := int(usable[:stored].sum())) < MIN_ARTICLES:
         raise TooFewLabels(
-            f"Too few articles to learn from: {usable} have words, and training needs {MIN_ARTICLES}. "
+            f"Too few articles to learn from: {count} have words, and training needs {MIN_ARTICLES}. "
             "Crawl or import more."
         )
+    usable[stored:real] = _shares_words(tokens, stored, real)
     # A correction may name a topic that has since left the scheme.
     corrected = [[topic for topic in each.corrected if topic in scheme.topics] for each in documents]
-    known = vstack([incidence(corrected, names), _one_topic_each(examples, len(names))], format="csr")
-    real = known.shape[0]
+    known = _stacked(incidence(corrected, names), examples, usable[:real])
+    labels = [[(each.source, label) for label in each.labels] for each in documents] + [[]] * (real - stored)
+    mapped_by_user = incidence(
+        [[topic for key in own for topic in edits.get(key, ())] for own in labels], names
+    )
 
     forms = Forms(vocabulary, words)
     found = count_seeds(seed_words, forms, _first(written, real))
     neighbours = Neighbours(_first(tokens, real), len(vocabulary.terms))
     weights = form_weights(found, neighbours, len(names))
-    support = support_from_text(found, weights, neighbours, known)
+    support = support_from_text(found, weights, neighbours, known, mapped_by_user)
 
-    labels = [[(each.source, label) for label in each.labels] for each in documents]
     keys = sorted(set(chain.from_iterable(labels)))
-    carried = incidence(labels + [[]] * (real - len(documents)), keys)
+    carried = incidence(labels, keys)
     named = named_topics([label for _, label in keys], names, seed_words, vocabulary)
-    mapped = map_labels(keys, carried, best_topics(support), named, names, mapping or {})
-    truth, targets = pseudo_labels(support, *label_votes(mapped, carried, names), known)
-    if not targets[:, :-1].nnz:
+    mapped = map_labels(keys, carried, best_topics(support), named, names, edits)
+    pseudo = pseudo_labels(support, label_votes(mapped, carried, names), mapped_by_user.toarray(), known)
+    truth, targets = (_stacked(table, invented, usable) for table in pseudo)
+    if not targets[:stored, :-1].nnz:
         raise TooFewLabels(
             f"The scheme {scheme.name} fits none of the articles. Give it seed words or examples in "
             f"{language or 'their language'}, or correct some articles."
         )
-    without_topic = float(truth[: len(documents), [-1]].sum() / len(documents))
 
-    truth, targets = (
-        vstack([table, _one_topic_each(invented, len(names) + 1)], format="csr")
-        .multiply(has_words[:, None])
-        .tocsr()
-        for table in (truth, targets)
-    )
     classes = np.flatnonzero(targets.sum(axis=0))
     features, articles = Features.learn(tokens, len(vocabulary.terms), chosen.recipe)
     terms = term_weights(found, weights, forms, written, (articles.shape[1], len(names) + 1))
     seeds = SeedWords.scaled(terms[:, classes], articles)
-    truth, targets = (table[:, classes].sign() for table in (truth, targets))
-    truth.eliminate_zeros()
+    del written, forms, found, neighbours, support
     groups = [row if each.group is None else (each.group,) for row, each in enumerate(documents)]
+    training = Examples(features, articles, truth[:, classes], seeds, tokens, targets[:, classes], real)
     scorer, calibration, confidence, quality = learn(
-        None,
-        chosen,
-        Examples(features, articles, truth, seeds, tokens, targets),
-        [*groups, *range(len(documents), len(has_words))],
-        real,
+        None, chosen, training, [*groups, *range(stored, len(usable))]
     )
-    quality |= {"articles": usable, "without_topic": without_topic, "topics_left_out": 0}
+    without_topic = float(truth[:stored, [-1]].sum() / count)
+    quality |= {"articles": count, "without_topic": without_topic, "topics_left_out": 0}
     topics = [names[topic] for topic in classes if topic < len(names)]
-    return Model(
-        topics,
-        language,
-        method,
-        dict(vars(chosen)),
-        quality,
-        vocabulary,
-        features,
-        scorer,
-        calibration,
-        confidence,
-        seeds,
-    ), mapped
+    parts = vocabulary, features, scorer, calibration, confidence, seeds
+    return Model(topics, language, method, dict(vars(chosen)), quality, *parts), mapped
 
 
-def _one_topic_each(texts: Sequence[Sequence[str]], width: int) -> csr_array:
-    """From each topic's texts, a row for each text with a one for its topic."""
-    return incidence([[topic] for topic, own in enumerate(texts) for _ in own], range(width))
+def _stacked(table: csr_array, texts: Sequence[Sequence[str]], usable: Any) -> csr_array:
+    """The table, then a row for each of each topic's texts. Rows that are not usable are emptied."""
+    below = incidence([[topic] for topic, own in enumerate(texts) for _ in own], range(table.shape[1]))
+    stacked = vstack([table, below], format="csr")
+    stacked.data *= usable.repeat(np.diff(stacked.indptr))
+    stacked.eliminate_zeros()
+    return stacked
+
+
+def _shares_words(tokens: Tokens, stored: int, real: int) -> list[bool]:
+    """Whether each example has words in common with the articles, which one in another language has not."""
+    # Terms are numbered as they are met, so the articles' come first.
+    last = tokens.ids[: tokens.starts[stored]].max()
+    examples = (tokens.ids[begin:end] for begin, end in pairwise(tokens.starts[stored : real + 1]))
+    return [np.count_nonzero(terms <= last) > _MIN_SHARED_WORDS * len(terms) for terms in examples]
 
 
 def _first(tokens: Tokens, count: int) -> Tokens:

@@ -75,13 +75,13 @@ def map_labels(
     return mapped
 
 
-def label_votes(mapped: Sequence[MappedLabel], carried: csr_array, topics: Sequence[str]) -> tuple[Any, Any]:
-    """For each article and topic: the summed shares of its labels that mean it, and those the user mapped."""
-    meant = incidence([label.topics for label in mapped], topics)
-    edited = np.array([label.edited for label in mapped], bool)
-    shares = np.array([label.share / max(1, len(label.topics)) for label in mapped]) * ~edited
-    learnt, told = (carried @ meant.multiply(weights[:, None]) for weights in (shares, edited))
-    return learnt.astype(np.float32).toarray(), told.astype(np.float32).toarray()
+def label_votes(
+    mapped: Sequence[MappedLabel], carried: csr_array, topics: Sequence[str]
+) -> NDArray[np.float32]:
+    """For each article and topic, the summed shares of the article's labels that were found to mean it."""
+    meant = incidence([() if label.edited else label.topics for label in mapped], topics)
+    shares = np.array([label.share / max(1, len(label.topics)) for label in mapped], np.float32)
+    return (carried @ meant.multiply(shares[:, None])).toarray()
 
 
 def check_topics(given: Sequence[str], topics: Sequence[str], where: str) -> None:

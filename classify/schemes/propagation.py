@@ -4,6 +4,7 @@ Seed words alone are right for about four articles in five. Their mistakes are s
 outvote them. Unlike self-training, this never feeds a guess back in as a fact, so small topics do not swell.
 """
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from rubrika.classify.candidates import shares
-from rubrika.classify.features import Features, Recipe
+from rubrika.classify.features import NEWS, Features
 from rubrika.classify.latent import Vectors, latent_vectors, unit
 from rubrika.classify.schemes.seeds import SeedCounts
 from rubrika.text.words import Tokens
@@ -19,10 +20,11 @@ from rubrika.text.words import Tokens
 Table = NDArray[np.float32]
 """A row for each article and a column for each topic."""
 
-_DIMENSIONS = 150
+_DIMENSIONS, _OPENING_WEIGHT = 150, 0.7
 _NEIGHBOURS = 15
 # Neighbours are sought among at most this many articles, so time grows only linearly past it.
 _SAMPLE = 12_000
+_ARTICLES_AT_ONCE = 500
 _STEPS = 6
 # The neighbours' weight against an article's own seeds. In a small store, few are on its subject.
 _STORE_SIZES, _NEIGHBOURS_WEIGHTS = (10, 100, 1000), (0.3, 0.65, 0.75)
@@ -33,11 +35,13 @@ _STEM_PRIOR, _LITERAL_FLOOR, _PRIOR_ARTICLES = 0.5, 0.25, 5
 _GOOD_SHARE, _GOOD_KAPPA = 0.7, 0.2
 # Seeds of a topic that the store lacks turn up here and there. Their weak support must not pass for typical.
 _MIN_TYPICAL = 0.3
+# With this many seeds, closeness to a topic's examples counts half.
+_SEEDS_LIKE_EXAMPLES = 10
 # The share of typical support that an article needs for a topic: the first where the scheme covers the whole
 # store, and up to the second as more articles lie outside it.
 _NEEDED = 0.22, 0.52
 # A small topic's articles have few neighbours of their own kind. Dividing by this power of its size makes up.
-_SMALL_TOPIC_BOOST = 0.15
+_SMALL_TOPIC_BOOST, _SMALLEST_TOPIC = 0.15, 0.005
 
 
 class Support(NamedTuple):
@@ -51,38 +55,48 @@ class Neighbours:
     """The nearest-neighbour graph of the articles."""
 
     def __init__(self, tokens: Tokens, terms: int) -> None:
-        features, weights = Features.learn(tokens, terms, Recipe(tfidf=True, opening=60))
+        features, weights = Features.learn(tokens, terms, replace(NEWS, pairs=0))
         # An opening term adds to the term itself.
-        columns = np.arange(len(features.kept)), features.kept % terms
-        weights = weights @ csr_array((np.where(features.kept < terms, 1, 0.7).astype(np.float32), columns))
+        amounts = np.where(features.kept < terms, 1, _OPENING_WEIGHT).astype(np.float32)
+        weights = weights @ csr_array((amounts, (np.arange(len(amounts)), features.kept % terms)))
         count = weights.shape[0]
         sample = np.sort(np.random.default_rng(0).permutation(count)[:_SAMPLE])
         self.vectors = latent_vectors(weights, sample, _DIMENSIONS)
+        # Fewer neighbours in a small store, where a topic may have only a handful of articles.
         graph = _nearest(self.vectors, sample, int(np.clip(np.sqrt(count) / 3, 1, _NEIGHBOURS)))
         graph += graph.T
         self._weight = float(np.interp(np.log(count), np.log(_STORE_SIZES), _NEIGHBOURS_WEIGHTS))
         self._graph = csr_array(graph / graph.sum(axis=1).clip(1e-9)[:, None], dtype=np.float32)
 
-    def propagate(self, own: Table) -> tuple[Table, Table]:
-        """Each article's own shares mixed with its neighbours', and its neighbours' alone."""
+    def propagate(self, own: Table, fixed: Any = ()) -> tuple[Table, Table]:
+        """Each article's own shares mixed with its neighbours', and its neighbours' alone.
+
+        The rows in `fixed` keep their own.
+        """
+        weights = np.full((len(own), 1), self._weight, np.float32)
+        weights[np.asarray(fixed, np.intp)] = 0
         mixed = own
         for _ in range(_STEPS):
             around = self._graph @ mixed
-            mixed = (1 - self._weight) * own + self._weight * around
+            mixed = (1 - weights) * own + weights * around
         return mixed, around
 
 
-def support_from_text(found: SeedCounts, weights: Any, neighbours: Neighbours, known: csr_array) -> Support:
-    """`known` has ones for the topics of the articles that are examples or were corrected."""
+def support_from_text(
+    found: SeedCounts, weights: Any, neighbours: Neighbours, known: csr_array, mapped: csr_array
+) -> Support:
+    """`known` has ones for the topics of examples and corrections, `mapped` for those of edited labels."""
     evidence = _seed_evidence(found, weights, known.shape[1])
-    if known.nnz:
-        evidence += _example_evidence(known, neighbours)
+    if known.nnz or mapped.nnz:
+        # A correction is an odd case, and must not redefine a topic that many seeds describe.
+        seeds = np.bincount(found.topics, minlength=known.shape[1])
+        evidence += _example_evidence(known + mapped, neighbours) / (1 + seeds / _SEEDS_LIKE_EXAMPLES)
     own = shares(evidence)
     told = np.flatnonzero(np.diff(known.indptr))
     own[told] = known[told].toarray() / np.diff(known.indptr)[told, None]
-    support, _ = neighbours.propagate(own)
+    support, _ = neighbours.propagate(own, told)
     typical = (own * support).sum(axis=0) / own.sum(axis=0).clip(1e-9)
-    balanced = support / (support.mean(axis=0) + 0.005) ** _SMALL_TOPIC_BOOST
+    balanced = support / (support.mean(axis=0) + _SMALLEST_TOPIC) ** _SMALL_TOPIC_BOOST
     balanced *= support.sum(axis=1, keepdims=True) / balanced.sum(axis=1, keepdims=True).clip(1e-9)
     strength = (support / typical.clip(_MIN_TYPICAL)).sum(axis=1)
     return Support(balanced, strength / np.interp(np.mean(strength < np.mean(_NEEDED)), (0, 1), _NEEDED))
@@ -107,14 +121,11 @@ def form_weights(found: SeedCounts, neighbours: Neighbours, topics: int) -> NDAr
     topic, (rows, forms) = found.topics[found.seeds], found.counts.nonzero()
     articles = np.bincount(forms, minlength=len(prior))
     chance = around.mean(axis=0)[topic]
-    kappa = (np.bincount(forms, around[rows, topic[forms]], len(prior)) / articles.clip(1) - chance) / (
-        1 - chance
-    )
+    agreement = np.bincount(forms, around[rows, topic[forms]], len(prior)) / articles.clip(1)
+    kappa = (agreement - chance) / (1 - chance)
     votes = np.sqrt(articles) * prior
-    usual = np.bincount(topic, kappa * votes, topics)[topic] / np.bincount(topic, votes, topics)[topic].clip(
-        1e-9
-    )
-    measured = (kappa / np.maximum(_GOOD_SHARE * usual, _GOOD_KAPPA)).clip(0, 1)
+    usual = np.bincount(topic, kappa * votes, topics) / np.bincount(topic, votes, topics).clip(1e-9)
+    measured = (kappa / np.maximum(_GOOD_SHARE * usual[topic], _GOOD_KAPPA)).clip(0, 1)
     weights = (measured * articles + prior * _PRIOR_ARTICLES) / (articles + _PRIOR_ARTICLES)
     return np.maximum(weights, _LITERAL_FLOOR * found.literal)
 
@@ -123,6 +134,7 @@ def _example_evidence(examples: csr_array, neighbours: Neighbours) -> Table:
     """How unusually close each article is to a topic's examples. `examples` marks articles' known topics."""
     cosines = neighbours.vectors @ unit(examples.T @ neighbours.vectors).T
     z_scores = (cosines - np.median(cosines, axis=0)) / cosines.std(axis=0).clip(1e-6)
+    # Nothing up to one standard deviation, and at three as much as an ordinary article's seeds give.
     return (z_scores - 1).clip(0, 4) / 2
 
 
@@ -130,9 +142,9 @@ def _nearest(vectors: Vectors, sample: NDArray[np.intp], count: int) -> csr_arra
     """For each article its nearest in the sample, weighted by the squared cosine."""
     columns, weights = [], []
     known = vectors[sample].T
-    for first in range(0, len(vectors), 500):
-        cosines = vectors[first : first + 500] @ known
-        itself = np.flatnonzero((sample >= first) & (sample < first + 500))
+    for first in range(0, len(vectors), _ARTICLES_AT_ONCE):
+        cosines = vectors[first : first + _ARTICLES_AT_ONCE] @ known
+        itself = np.flatnonzero((sample >= first) & (sample < first + _ARTICLES_AT_ONCE))
         cosines[sample[itself] - first, itself] = -1
         nearest = np.argpartition(cosines, -count, axis=1)[:, -count:]
         columns.append(sample[nearest].ravel())

@@ -14,7 +14,7 @@ _UNCLEAR_FIT, _DOUBTFUL_FIT = 0.4, 0.8
 # Nor does it teach if its second topic has this share of the first one's support.
 _CLOSE_SECOND = 0.6
 # A label multiplies the support of the topic that it means by this, and gives it at least so much.
-_LABEL_WEIGHT, _LABEL_FLOOR = 100, 0.02
+_LABEL_WEIGHT, _LABEL_FLOOR = 100, 0.1
 # A label that means a topic in this share of its articles gives it even to one whose text says nothing.
 _TRUSTED_LABEL = 0.8
 # With this much support from the text, a topic stays beside a label's: a flood is weather and a disaster.
@@ -31,14 +31,14 @@ def best_topics(support: Support) -> NDArray[np.intp]:
 def pseudo_labels(
     support: Support, votes: Table, edited: Table, known: csr_array
 ) -> tuple[csr_array, csr_array]:
-    """Topics to calibrate against, and topics to learn from. `votes` and `edited` are from `label_votes`.
+    """Topics to calibrate against, and topics to learn from.
 
+    `votes` are from `label_votes`, and `edited` has ones for the topics of labels that the user mapped.
     The classifier learns only from clear cases. Calibration sees every article, with a topic drawn by its
     support, so that the model's scores carry the doubts of this step.
     """
     labelled, by_user = votes.any(axis=1), edited.any(axis=1)
     combined = _with_labels(support, votes, edited)
-    width = votes.shape[1] + 1
     second, first = np.sort(combined.topics, axis=1)[:, -2:].T
     margin = combined.fit - 1
     clear = (margin < -_UNCLEAR_FIT) | (margin > _UNCLEAR_FIT) & (labelled | (second < _CLOSE_SECOND * first))
@@ -52,16 +52,17 @@ def pseudo_labels(
 
     plain = (support.topics >= _PLAIN_FROM_TEXT) & np.expand_dims(labelled & ~by_user, 1)
     told = np.diff(known.indptr) > 0
-    certain = csr_array(np.where(told[:, None], known.toarray() > 0, plain), dtype=np.float32)
-    certain.resize(len(told), width)
 
-    def table(topics: NDArray[np.intp], used: NDArray[np.bool_]) -> csr_array:
-        rows = np.flatnonzero(used & ~told)
-        return (
-            certain + csr_array((np.ones(len(rows), np.float32), (rows, topics[rows])), certain.shape)
-        ).sign()
+    def table(topics: NDArray[np.intp], further: NDArray[np.bool_]) -> csr_array:
+        chosen = np.column_stack([further, np.zeros(len(topics), bool)])
+        chosen[np.arange(len(topics)), topics] = True
+        chosen[told, :-1], chosen[told, -1] = known[told].toarray() > 0, False
+        return csr_array(chosen, dtype=np.float32)
 
-    return table(drawn, np.ones(len(told), bool)), table(best_topics(combined), clear | by_user)
+    targets = table(best_topics(combined), plain)
+    targets.data *= (clear | by_user | told).repeat(np.diff(targets.indptr))
+    targets.eliminate_zeros()
+    return table(drawn, plain & (rng.random(votes.shape, np.float32) < support.topics)), targets
 
 
 def _with_labels(support: Support, votes: Table, edited: Table) -> Support:

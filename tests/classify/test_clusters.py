@@ -60,17 +60,17 @@ def test_next_to_nothing_is_no_error():
 
 
 @pytest.mark.parametrize(
-    ("language", "best", "variant"),
+    ("best", "variant"),
     [
-        ("cs", "životní prostředí", "Zivotni-prostredi"),
-        ("cs", "životní prostředí", "životní prostedí"),
-        ("cs", "covid 19", "COVID19"),
-        ("ar", "الإمارات", "الامارات"),
-        ("ar", "رياضة", "ريـاضه"),
+        ("životní prostředí", "Zivotni-prostredi"),
+        ("životní prostředí", "životní prostedí"),
+        ("covid 19", "COVID19"),
+        ("الإمارات", "الامارات"),
+        ("رياضة", "ريـاضه"),
     ],
 )
-def test_spellings_merge(language, best, variant):
-    assert merge_variants({best: 30, variant: 1}, language) == {best: best, variant: best}
+def test_spellings_merge(best, variant):
+    assert merge_variants({best: 30, variant: 1}) == {best: best, variant: best}
 
 
 @pytest.mark.parametrize(
@@ -83,4 +83,4 @@ def test_spellings_merge(language, best, variant):
     ],
 )
 def test_other_words_do_not(common, rare):
-    assert merge_variants({common: 30, rare: 1}, "cs") == {common: common, rare: rare}
+    assert merge_variants({common: 30, rare: 1}) == {common: common, rare: rare}

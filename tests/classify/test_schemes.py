@@ -146,3 +146,34 @@ def test_what_a_seed_matches(language, seed, text, count):
     found = count_seeds([[seed]], Forms(Vocabulary(word_rules(language), []), words), tokens)
     # An occurrence at the start of a text counts nearly three times.
     assert round(found.counts.sum() / 2.9) == count
+
+
+def test_one_odd_correction_does_not_move_a_topic(invented):
+    texts, topics = invented(400)
+    documents = [Document("paper", corrected=["economy"] * (at == 0)) for at in range(400)]
+    model, _ = learn(load_scheme("iptc"), texts, documents)
+    assert best(model, texts[4::4]).count("sport") >= 97 and topics[0] == ["sport"]
+
+
+def test_labels_that_the_user_mapped_teach_a_language_without_seed_words(invented):
+    texts, topics = invented(400)
+    documents = [Document("agency", own) if at < 100 else Document("paper") for at, own in enumerate(topics)]
+    foreign = Scheme("beats", {name: Topic(words={"cs": ["slovo"]}) for name in SEEDS})
+    model, _ = learn(foreign, texts, documents, mapping={("agency", name): [name] for name in SEEDS})
+    assert accuracy(model, *invented(200, seed=1)) > 0.95
+
+
+def test_examples_in_another_language_teach_nothing(invented):
+    czech = {"sport": "brankář chytil penaltu", "money": "banka zvýšila úroky"}
+    with pytest.raises(TooFewLabels, match="fits none"):
+        learn(
+            Scheme("beats", {name: Topic(examples={"": [text]}) for name, text in czech.items()}),
+            invented(80)[0],
+        )
+
+
+@pytest.mark.parametrize(
+    "settings", [{"method": "nb", "counts": True}, {"method": "tr", "formula": "printed"}]
+)
+def test_the_papers_own_settings_learn_a_scheme(invented, settings):
+    assert accuracy(learn(seeded(**SEEDS), invented(400)[0], **settings)[0], *invented(200, seed=1)) > 0.9
