@@ -41,6 +41,8 @@ _NAMED = {
     "category": re.compile(_CLASS_NAME.format("(?<!p-)category|categories|rubrik[ay]|genre|articleSection")),
     "tag": re.compile(_CLASS_NAME.format("tags?|keywords|p-category")),
 }
+# The heading of a form for comments has a link too, to a place on the page.
+_HEADLINE = ":is(h2, h3, h4) a:not([href*='#']), a :is(h2, h3, h4)"
 _CATEGORY_LIST = ".taxonomy-category, .cat-links, .post-categories, .p-category[href*=categor]"
 
 
@@ -143,7 +145,7 @@ def _is_in_teaser(link: Element, box: Element, heading: Element | None) -> bool:
     for holder in islice(link.ancestors, _LEVELS_OF_A_TEASER):
         if holder == box or is_under(box, holder) or (heading and is_under(heading, holder)):
             break
-        headline = holder.select_one(":is(h2, h3, h4) a, a :is(h2, h3, h4)")
+        headline = holder.select_one(_HEADLINE)
         if headline and headline != link and len(headline.text) > _LEAST_HEADLINE:
             return True
     return False
