@@ -21,7 +21,7 @@ from rubrika.exports.writing import Writer
 from rubrika.storage.articles.selection import Selection
 from rubrika.storage.database import Location, Store, open_store
 from rubrika.storage.exports import record_export
-from rubrika.workers import mapper
+from rubrika.workers import CORES, mapper
 
 if TYPE_CHECKING:
     from rubrika.api.likeness import Sample
@@ -122,7 +122,8 @@ def export(
                 return Exported(**vars(earlier), directory=Path(directory), skipped=True)
             named = [c for m in (earlier, predecessor and predecessor.manifest) if m for c in m.corpora]
             try:
-                with mapper(cluster, "processes") as map_batches:
+                # A spare worker keeps the cores busy while another waits to hand over its text.
+                with mapper(cluster, "processes", CORES + 1) as map_batches:
                     writer = Writer(
                         destination.draft, connection, options, map_batches, test_sets, predecessor
                     )

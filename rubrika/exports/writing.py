@@ -29,7 +29,8 @@ from rubrika.exports.splits import Keys, contains, distinct_keys, shared_keys
 from rubrika.exports.spool import Spool, Stash
 from rubrika.storage.articles.labelled import ID, Labelled, read_labelled
 from rubrika.storage.topics.shelves import Shelf
-from rubrika.text.personal_data import redact, redact_name
+from rubrika.text.cleaning import redact_stored
+from rubrika.text.personal_data import redact_name
 from rubrika.workers import Mapper
 
 if TYPE_CHECKING:
@@ -194,8 +195,8 @@ class Writer:
                         "reason": reasons[article.id],
                         "source": article.source,
                         "id": public_id(article.external_id),
-                        "title": article.title and redact(article.title, article.language),
-                        "text": redact(article.text, article.language),
+                        "title": article.title and redact_stored(article.title, article.language),
+                        "text": redact_stored(article.text, article.language),
                     }
                     for article in batch
                 ]

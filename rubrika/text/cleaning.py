@@ -81,6 +81,11 @@ def clean_article(
     return CleanText(heading, body, " ".join(chain.from_iterable(body)), repeats)
 
 
+def redact_stored(text: str, language: str | None) -> str:
+    """A text as stored, with plain characters and without personal data."""
+    return redact("\n".join([plain(line, Counter()) for line in text.split("\n")]), language)
+
+
 def _cut_slug(title: str, lines: list[str], desk: Newsroom, dropped: Counter[str]) -> str:
     """Cuts a mark such as `CORRECTED:` from the opening, and returns the title without it."""
     if found := desk.slug.match(title):

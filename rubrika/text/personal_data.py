@@ -53,6 +53,7 @@ _WORD = re.compile(rf"{_DIGIT}+(?:[.)‐‑‒–−-]{_DIGIT}+)*+")
 _TO_ASCII = str.maketrans("٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹０１２３４５６７８９‐‑‒–−", "0123456789" * 3 + "-----")
 _MOST_WORDS, _CONTEXT = 12, 48
 
+_SERIAL = re.compile("[0-9a-f]+")
 _IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2} ?\d\d(?:[ -]?[A-Z\d]){11,31}")
 _NATIONAL_INSURANCE = re.compile(r"\b[A-CEGHJ-TW-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]\b")
 _YEAR = r"(?:1[3-9]|20)\d\d"
@@ -82,6 +83,7 @@ _DIALLED = re.compile(
     r"|(?:1[ .-]\(?)?[2-9]\d\d(?:\)[ -]?\d{3}[ -]|-\d{3}-|\.\d{3}\.| \d{3}[ -])\d{4}|\d{7} ?[/-] ?0\d\d?"
 )
 _GROUPED = re.compile(r"\d+|\d{2,4}([ .-])\d{2,4}(?:\1\d{2,4}){0,2}|\d{2,4}[ -]\d{5,7}|\d{3} \d\d \d\d \d\d")
+_LIKE_YEARS = re.compile(rf"(?:1|{_YEAR}).*|.*{_YEAR}|\d{{4}}-.*")
 _VOWEL_SIGNS = re.compile("[\u064b-\u0652\u0640]")
 # A cue does not reach past another number, the end of a sentence, or a line with words of its own.
 _CLAUSE_END = re.compile(r"\d|(?<=[^\W\d]{4})[.!?؟]\s+(?=\w)|\n(?=.*\w)")
@@ -98,12 +100,14 @@ def redact(text: str, language: str | None, found: Counter[str] | None = None) -
 @lru_cache(1 << 14)
 def redact_name(name: str, language: str | None) -> str:
     """For keywords and sections, which recur."""
-    return redact(name, language)
+    found = Counter[str]()
+    redacted = redact(" ".join(name.split()), language, found)
+    return redacted if found else name
 
 
 def redact_address(address: str) -> str:
     """For URLs and ids. They are full of numbers, so one goes only if it is plainly personal."""
-    return address if address.isdigit() else _redact(address, (), True, Counter())
+    return address if _SERIAL.fullmatch(address) else _redact(address, (), True, Counter())
 
 
 def has_placeholder(text: str) -> bool:
@@ -182,9 +186,9 @@ class _Numbers:
         if _PLAIN_DATE.fullmatch(run[0]):
             return True
         is_amount = _THOUSANDS.fullmatch(run[0]) and _units().match(self._after(run.end()))
-        return bool(is_amount) and not self._text[max(0, run.start() - 3) : run.start()].strip().endswith(
-            ("+", ":", ".")
-        )
+        # Not after `+`, `tel.` or `tel:`.
+        before = self._text[max(0, run.start() - 3) : run.start()].rstrip()
+        return bool(is_amount) and not before.endswith(("+", ":", "."))
 
     def _after(self, end: int) -> str:
         return self._text[end : end + _CONTEXT].lower()
@@ -247,9 +251,8 @@ class _Numbers:
             return None
         has_code = number.startswith("00") and (cue == "phone" or not (cue in _NAMED or self._in_address))
         international = "+" + digits.removeprefix("00")
-        if (is_plus or has_code) and _is_valid_phone(
-            international, (None,), by_length=is_plus and not is_part
-        ):
+        by_length = is_plus and not is_part
+        if (is_plus or has_code) and _is_valid_phone(international, (None,), by_length=by_length):
             return PHONE
         if self._in_address and not named:
             return None
@@ -263,12 +266,12 @@ class _Numbers:
         is_told = not is_part and (named or not _THOUSANDS.fullmatch(number))
         if is_told and cue in _NAMED and (cue != "card" or len(digits) >= 13):
             return _NAMED[cue]
-        if self._is_telephone(number, digits, before, cue, is_part):
+        if self._is_telephone(number, digits, cue, is_part):
             return PHONE
         is_called_so = is_told and cue == "phone" and len(digits) <= 13 and number.count("/") < 3
         return _UNCONFIRMED if is_called_so else None
 
-    def _is_telephone(self, number: str, digits: str, before: str, cue: str, is_part: bool) -> bool:
+    def _is_telephone(self, number: str, digits: str, cue: str, is_part: bool) -> bool:
         """The weaker the cue, the more is asked of the number."""
         if cue == "other" or len(digits) > 15:
             return False
@@ -281,9 +284,7 @@ class _Numbers:
             is_likely = bool(layout) and len(digits) > 7
         else:
             # Eight digits are as often two years, a date or a screen's size.
-            is_distinct = len(digits) > 8 or not re.fullmatch(
-                rf"(?:1|{_YEAR}).*|.*{_YEAR}|\d{{4}}-.*", number
-            )
+            is_distinct = len(digits) > 8 or not _LIKE_YEARS.fullmatch(number)
             is_round = cue == "amount" or "." in number or digits.endswith("000")
             is_likely = bool(layout) and len(digits) > 7 and is_distinct and not (is_round or is_part)
         return is_likely and _is_valid_phone(digits, self._regions)

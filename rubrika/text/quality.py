@@ -25,6 +25,7 @@ _MISDECODED = (
 _SUSPECT = re.compile("[\x80-\x9f¡-ª¬-º¼-ÀÂ-ÈÊ-ÌÎ-ÙãäåèìøùĂĹąľ€†‡ˆ‚ƒѕЅЃЂ?\ufffd]")
 # Events are set for round minutes, unlike the entries of a live report.
 _ENTRY = re.compile(r"(?:\W*|[A-Z]{2,3}\.+ )[012]?\d[:.][0-5][05]\b(?![,:.]\d)")
+_MINUTES = re.compile(":[0-5][05]")
 _DOTTED_ENTRY = re.compile(r"\n[012]?\d\.[0-5][05]\b")
 
 
@@ -58,7 +59,7 @@ def _is_diary(text: str, clean: CleanText, language: str | None) -> bool:
     heading = newsroom(language).diary
     if heading.match(text) or (clean.headline and heading.match(clean.headline[0])):
         return True
-    if text.count(":") < _FEWEST_ENTRIES and not ("\n" in text and _DOTTED_ENTRY.search(text)):
+    if len(_MINUTES.findall(text)) < _FEWEST_ENTRIES and not ("\n" in text and _DOTTED_ENTRY.search(text)):
         return False
     lines = split_lines(text)
     entries = [line for line in lines if _ENTRY.match(line)]

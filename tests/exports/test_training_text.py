@@ -25,12 +25,14 @@ def records(folder, pattern="*/*.jsonl"):
 @pytest.mark.parametrize("preset", ["raw", "tokens", "spoken"])
 @pytest.mark.parametrize("format", FORMATS)
 def test_no_file_or_field_holds_personal_data(sqlite_db, news, out, format, preset):
-    first = news.article(0, "jana.mala@example.cz", "tel. 602 123 456", section="jana.mala@example.cz")
+    first = news.article(0, "jana.mala@example.cz", "tel. 602\xa0123\xa0456", section="jana.mala@example.cz")
     link = "https://example.cz/?od=jana.mala%40example.cz"
     first = replace(
         first, external_id=link, url=link, title=f"Titulek. {CONTACT}", text=f"{first.text} {CONTACT}"
     )
-    news.add(sqlite_db, [first, news.article(1, "sport", title=CONTACT, text="Více brzy.")])
+    news.add(
+        sqlite_db, [first, news.article(1, "sport", title=CONTACT.replace(" ", "\xa0"), text="Více brzy.")]
+    )
     exported = rubrika.export(out, format=format, preset=preset, write_dropped=True, db=sqlite_db)
     everything = []
     for name, data in news.files(out).items():
@@ -39,7 +41,7 @@ def test_no_file_or_field_holds_personal_data(sqlite_db, news, out, format, pres
         everything += [name, (gzip.decompress(data) if name.endswith(".gz") else data).decode()]
     text = "\n".join(everything)
     assert news.mark(0) in text
-    assert [sign for sign in ("jana", "602 123", "šest set") if sign in text] == []
+    assert [sign for sign in ("jana", "602 123", "602\xa0", "602_", "šest set") if sign in text] == []
     assert exported.cleaned["e-mail address"] == exported.cleaned["telephone number"] == 2
     assert CONTACT in rubrika.articles(ids=[1], db=sqlite_db)[0].text
 

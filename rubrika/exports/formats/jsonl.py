@@ -1,6 +1,5 @@
 """An article a line: its text to train on, or with `--original` all that is stored of it."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -13,8 +12,9 @@ from rubrika.exports.compression import read_lines
 from rubrika.exports.formats.base import Document, Format
 from rubrika.storage.articles.record import EDITOR
 from rubrika.storage.topics.given import OWN
-from rubrika.text.lines import plain, spaced
-from rubrika.text.personal_data import redact, redact_address, redact_name
+from rubrika.text.cleaning import redact_stored
+from rubrika.text.lines import spaced
+from rubrika.text.personal_data import redact_address, redact_name
 
 FEATURES: dict[str, Any] = {
     **dict.fromkeys(("id", "source", "url", "language", "section"), "string"),
@@ -75,7 +75,7 @@ def _redact_fields(record: dict[str, Any], language: str | None) -> None:
     """All but `text` and `topics`, which come without personal data."""
     record["id"] = public_id(record["id"])
     record["url"] = record["url"] and redact_address(record["url"])
-    record["title"] = record["title"] and redact(spaced(plain(record["title"], Counter())), language)
+    record["title"] = record["title"] and redact_stored(spaced(record["title"]), language)
     record["section"] = record["section"] and redact_name(record["section"], language)
     for field in ("labels", "user_labels"):
         record[field] = [redact_name(label, language) for label in record[field]]
