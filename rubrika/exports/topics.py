@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from rubrika.errors import RubrikaError, UsageError
-from rubrika.exports.options import Options
+from rubrika.exports.options import ExportOptions
 from rubrika.storage.articles.labelled import Labelled
 from rubrika.storage.articles.record import ORIGINS, USER
 from rubrika.storage.topics.keywords import RARE, UBIQUITOUS
@@ -28,7 +28,7 @@ class Placement(NamedTuple):
 class Topics:
     """`--model` and `--min-articles` override the store's settings; else the result is `current_topics`."""
 
-    def __init__(self, connection: Connection, shelves: list[Shelf], options: Options) -> None:
+    def __init__(self, connection: Connection, shelves: list[Shelf], options: ExportOptions) -> None:
         self._connection, self._shelves, self._filters = connection, shelves, options.filters
         self._labels = LabelFilter(connection, options.filters)
         self._named = named = find_model(connection, options.model) if options.model else None

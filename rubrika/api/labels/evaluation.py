@@ -105,7 +105,7 @@ def _evaluate(connection: Connection, shelf: Shelf, plans: list[Plan], file: Tes
     keywords = sorted({keyword for example in parts.test for keyword in example.topics})
     # To clusters, a keyword that no training article has is as rare as those that they leave without a topic.
     unseen = dict.fromkeys(keywords, "") if plans[0].clusters else {}
-    test = mapped(parts.test, unseen | with_variants(topic_map, keywords, shelf.language))
+    test = mapped(parts.test, unseen | with_variants(topic_map, keywords))
     if not test:
         raise TooFewLabels("No test article has one of the topics.")
     training = mapped(parts.training, topic_map)

@@ -51,7 +51,7 @@ class Plan:
         edited = [example for example in examples if not example.corrected]
         keywords = [example.topics for example in edited]
         if not self.clusters:
-            return with_variants(self.topic_map, sorted(set().union(*keywords)), language)
+            return with_variants(self.topic_map, sorted(set().union(*keywords)))
 
         from rubrika.classify.keywords.clusters import MIN_ARTICLES, cluster_keywords
 

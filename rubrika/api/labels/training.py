@@ -209,7 +209,7 @@ def _train_shelf(
         keywords = {topic for example in examples for topic in example.topics}
         examples = mapped(examples, topic_map)
         model = plan.fit(connection, examples, shelf.language)
-    if not replaces and (unused := unused_keywords(plan.topic_map, list(keywords), shelf.language)):
+    if not replaces and (unused := unused_keywords(plan.topic_map, list(keywords))):
         log.warning("%s lacks %d of the topic map's keywords, such as %r", shelf, len(unused), unused[0])
     payload = model.to_bytes()
     with store.write() as connection:
