@@ -22,6 +22,7 @@ SEGMENT_BYTES = 1 << 20
 _MAX_SEGMENT_BYTES = 32 << 20
 _GZIP = b"\x1f\x8b\x08"
 _MAGIC = {"gzip": _GZIP[:2], "x-gzip": _GZIP[:2], "zstd": b"\x28\xb5\x2f\xfd"}
+_BrokenGzip: type[Exception] = isal_zlib.error  # type: ignore[assignment]
 _BLOCK = 1 << 16
 _MAX_HEADER_BYTES = 1 << 20
 # Crawlers cap pages at a multiple of this, such as 64 KiB or 1 MiB.
@@ -73,7 +74,7 @@ def segments(file: IO[bytes]) -> Iterator[bytes | IO[bytes]]:
 def _first_record(data: bytes) -> int | None:
     start = -1
     while (start := data.find(_GZIP, start + 1)) >= 0:
-        with suppress(isal_zlib.error):
+        with suppress(_BrokenGzip):
             if _gzip_member().decompress(data[start : start + 2000], 5) == b"WARC/":
                 return start
     return None
@@ -228,7 +229,7 @@ class _Unpacked(io.RawIOBase):
         member = self._member = self._member or _gzip_member()
         try:
             data: bytes = member.decompress(chunk, size)
-        except isal_zlib.error:
+        except _BrokenGzip:
             self._member, self._input = None, self._from_next_member(chunk[1:])
             raise Damage("a WARC record with broken compression") from None
         self._input = member.unused_data if member.eof else member.unconsumed_tail

@@ -88,6 +88,13 @@ def test_pages_and_the_api_give_one_article(site, tmp_path):
     assert rubrika.reextract(site.url, db=tmp_path / "store.db").revised == 0
 
 
+def test_both_databases_remember_where_a_run_stopped(site, db):
+    def stored(**options):
+        return rubrika.crawl(site.url, delay=0, db=db, **options)[0].stored
+
+    assert (stored(limit=3), stored()) == (3, sum(not post.password for post in site.posts) - 3)
+
+
 def test_a_limit_and_dates_leave_the_rest_for_later(site):
     assert site.crawl(since=date(2021, 3, 1), until=date(2021, 3, 31)).stored == 3
     assert site.crawl(limit=5).stored == 5
