@@ -189,10 +189,9 @@ def contenders(corpus: Corpus, size: int) -> dict[str, Callable[[], measure.Cost
         "ngrammerge --method=model_merge --alpha=0.5 --beta=0.5 --normalize train.fst topic.fst "
         f"| ngramshrink --method=relative_entropy --target_number_of_ngrams={size} "
         "| ngramprint --ARPA > model.arpa",
-        # IRSTLM cannot merge models into one file; the nearest that it has is a mixture made in training.
+        # IRSTLM's way to one adapted file is unigram rescaling. It prunes by a threshold, not to a size.
         "irstlm": "for n in train topic; do irstlm add-start-end.sh < $n.txt > $n.se; done; "
-        "printf '2\\n-slm=msb -str=train.se -sp=0\\n-slm=msb -str=topic.se -sp=0\\n' > mix.txt; "
-        "irstlm tlm -tr=train.se -n=3 -lm=mix -slmi=mix.txt -ps=no -o=mixed.arpa; "
+        "irstlm tlm -tr=train.se -n=3 -lm=msb -ps=no -ad=topic.se -ar=0.8 -o=mixed.arpa; "
         "irstlm prune-lm --threshold=2e-7,2e-7 mixed.arpa model.arpa",
         "lmplz": "lmplz -o 4 -S 2G -T . --text train.txt --arpa model.arpa",
     }
