@@ -14,7 +14,7 @@ from rubrika.api.exporting import note_export, read_test_sets
 from rubrika.api.likeness import read_sample
 from rubrika.errors import RubrikaError, UsageError
 from rubrika.exports.cleaned import CleanArticles
-from rubrika.exports.options import Options, check_choice
+from rubrika.exports.options import ExportOptions, check_choice
 from rubrika.exports.provenance import fingerprint
 from rubrika.ngrams.arpa import check_destination, word_list_path, write_arpa, write_word_list
 from rubrika.ngrams.building import Builder, ModelPart, Score
@@ -110,7 +110,7 @@ def lm(
     with open_store(db) as store, _explained(path):
         with store.read() as connection:
             language = language or _find_language(connection, Selection(sources=sources), texts)
-            options = Options(
+            options = ExportOptions(
                 filters=Selection(
                     topics=topics,
                     sources=sources,
@@ -194,7 +194,7 @@ def _find_language(connection: Connection, filters: Selection, texts: dict[str, 
     raise UsageError(f"a model is of one language, and the store has several; choose with --lang: {names}")
 
 
-def _read(connection: Connection, options: Options, test_sets: "TestSets | None", job: Job) -> _Read:
+def _read(connection: Connection, options: ExportOptions, test_sets: "TestSets | None", job: Job) -> _Read:
     with mapper(None, "processes") as map_batches:
         articles = CleanArticles(connection, options, map_batches, test_sets)
         job.check(articles.stored_words)
