@@ -126,7 +126,12 @@ def adaptation_rows(corpus: Corpus, count: int) -> Iterator[tuple[str, ...]]:
             np.testing.assert_allclose(scores(whole, scored), own[1], atol=1e-4)
         known = ~np.isnan(own[0])
         sums.append([known.sum(), *(row[known].sum() for row in own)])
-        click.echo(f"\r{corpus.name} {len(sums)}/{count}", err=True, nl=False)
+        click.echo(" | ".join(summary(corpus, sums)), err=True)
+    yield summary(corpus, sums)
+
+
+def summary(corpus: Corpus, sums: list[list[float]]) -> tuple[str, ...]:
+    """For each article, `sums` has the tokens scored and their log probability under each model."""
 
     def falls(totals: np.ndarray) -> np.ndarray:
         return 1 - 10 ** ((totals[..., 1:2] - totals[..., 2:]) / totals[..., :1])
@@ -134,7 +139,7 @@ def adaptation_rows(corpus: Corpus, count: int) -> Iterator[tuple[str, ...]]:
     totals = np.sum(sums, axis=0)
     draws = falls(np.array(sums)[np.random.default_rng(0).integers(len(sums), size=(2000, len(sums)))].sum(1))
     (clean, garbled), (low, high) = falls(totals), np.percentile(draws[:, 0], [2.5, 97.5])
-    yield (
+    return (
         f"{corpus.name}, {len(sums)} articles",
         *(f"{10 ** -(total / totals[0]):.0f}" for total in totals[1:3]),
         f"{clean:.1%} ({low:.1%} to {high:.1%})",
