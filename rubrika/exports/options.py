@@ -61,6 +61,3 @@ class ExportOptions:
 def check_choice(option: str, value: str, known: Collection[str]) -> None:
     if value not in known:
         raise UsageError(f"--{option} is one of {', '.join(known)}, not {value!r}")
-
-
-Options = ExportOptions
