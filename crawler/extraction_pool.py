@@ -12,7 +12,7 @@ from rubrika.crawler.reading import read_page
 # Sending a page to a worker costs time too, so extraction must first have kept this process busy.
 _TRIAL_SECONDS = 1.0
 _BUSY_SHARE = 0.25
-_PAGES_A_WORKER = 8
+_PAGES_A_WORKER = 24
 
 
 class ExtractionPool:

@@ -22,7 +22,7 @@ from rubrika.storage.queue.bodies import keep_pages
 from rubrika.storage.queue.runs import Run, save_runs
 
 _BATCH_PAGES = 200
-_BATCH_SECONDS = 1.0
+_BATCH_SECONDS = 4.0
 
 _Batch: TypeAlias = dict[Crawl, list[PageItem]]
 _Waiting: TypeAlias = list[tuple[PageItem, Prepared | Refused]]
