@@ -63,8 +63,8 @@ def _memory(pages: int) -> float:
 def main(articles: int, pages: int) -> None:
     # The peer reads the sitemaps alone. Rubrika's time includes walking the ids for the rest, used or not.
     rows = [
-        _speed("ceskenoviny", "profiled site", articles, 5),
-        _speed("pages", "unknown site", articles // 2, 3),
+        _speed("ceskenoviny", "profiled site", articles, 7),
+        _speed("pages", "unknown site", articles // 2, 6),
     ]
     headers = ["", "Rubrika", "Scrapy + trafilatura + SQLAlchemy", "ratio", "target"]
     report("Crawling: articles a CPU-second", headers, rows)

@@ -13,6 +13,8 @@ from rubrika.crawler.reading import read_page
 _TRIAL_SECONDS = 1.0
 _BUSY_SHARE = 0.25
 _PAGES_A_WORKER = 24
+_WAVE_PAGES = 32
+_WAVE_SECONDS = 0.05
 
 
 class ExtractionPool:
@@ -20,6 +22,7 @@ class ExtractionPool:
         self._pool = pool
         self._room = workers * _PAGES_A_WORKER
         self._in_use = False
+        self._wave: list[asyncio.Future[None]] = []
         self._spent, self._since = 0.0, time.monotonic()
 
     async def read(self, *arguments: Any, body: bytes) -> Extracted:
@@ -33,6 +36,7 @@ class ExtractionPool:
                 raise FetchError("the process that read it died") from None
             finally:
                 self._room += 1
+        await self._next_wave()
         start = time.monotonic()
         found = read_page(*arguments, body=body)  # type: ignore[misc]
         self._spent += time.monotonic() - start
@@ -40,3 +44,20 @@ class ExtractionPool:
             self._in_use |= self._spent / (time.monotonic() - self._since) > _BUSY_SHARE
             self._spent, self._since = 0.0, time.monotonic()
         return found
+
+    async def _next_wave(self) -> None:
+        """Pages are read faster several in a row than between downloads, as the CPU's caches stay warm."""
+        loop, wave = asyncio.get_running_loop(), self._wave
+        wave.append(turn := loop.create_future())
+        if len(wave) == 1:
+            loop.call_later(_WAVE_SECONDS, self._release, wave)
+        elif len(wave) == _WAVE_PAGES:
+            self._release(wave)
+        await turn
+
+    def _release(self, wave: list[asyncio.Future[None]]) -> None:
+        if wave is self._wave:
+            self._wave = []
+            for turn in wave:
+                if not turn.done():
+                    turn.set_result(None)

@@ -22,6 +22,7 @@ from rubrika.storage.queue.bodies import keep_pages
 from rubrika.storage.queue.runs import Run, save_runs
 
 _BATCH_PAGES = 200
+_MOST_PAGES_WAITING = 1000
 _BATCH_SECONDS = 4.0
 
 _Batch: TypeAlias = dict[Crawl, list[PageItem]]
@@ -74,10 +75,10 @@ class BatchWriter:
         if self._last:
             await asyncio.shield(self._last)
 
-    async def wait_for_room(self) -> None:
-        """Holds back downloads that are faster than the store."""
-        if self._pages >= 2 * _BATCH_PAGES:
-            await self.flush()
+    @property
+    def is_full(self) -> bool:
+        """Whether downloads should wait for the store."""
+        return self._pages >= _MOST_PAGES_WAITING
 
     async def _write_next(self) -> None:
         with suppress(TimeoutError):

@@ -26,7 +26,7 @@ _WINDOW = 160
 """The most pages of one site that are claimed at a time."""
 _PACED_WINDOW_SECONDS = 3
 _LEAST_WINDOW = 16
-_AT_ONCE = 48
+_AT_ONCE = 64
 _AT_ONCE_PACED = 3
 """Pages that the engine has at a time: waiting for their turn, downloading, or being read."""
 _POLL_SECONDS = 0.2
@@ -79,6 +79,8 @@ class SqlScheduler(Component, BaseScheduler):
             self._ready.clear()
         elif self._ready:
             return self._ready.popleft()
+        elif self._spider.writer.is_full:
+            pass  # the engine falls idle, and `drain` goes on once the batch is stored
         elif self._claimed and self.crawl.downloading < (_AT_ONCE_PACED if self.crawl.delay else _AT_ONCE):
             return self._hand_out()
         elif self._should_top_up():
@@ -140,7 +142,6 @@ class SqlScheduler(Component, BaseScheduler):
 
     async def _top_up(self) -> None:
         with suppress(StoreFailed):
-            await self._spider.writer.wait_for_room()
             async with self._claiming:
                 if self._draining and not await self._claim():
                     self._empty_until = time.monotonic() + max(_POLL_SECONDS, 2 * self.crawl.delay)

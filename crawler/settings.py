@@ -1,19 +1,18 @@
 """Scrapy's settings for a site."""
 
+import logging
 import sys
 from importlib.util import find_spec
 from typing import Any
 
-from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
 from scrapy.logformatter import LogFormatter
-from scrapy.spidermiddlewares.referer import RefererMiddleware
 from scrapy.utils.misc import load_object
 from scrapy.utils.reactor import is_reactor_installed
 
 from rubrika.crawler.fetch.download import DownloadHandler
 from rubrika.crawler.middlewares.access import ProxyMiddleware, SecretsMiddleware
 from rubrika.crawler.middlewares.browser import BrowserMiddleware, browser_settings
-from rubrika.crawler.middlewares.offsite import FrontPageRedirectMiddleware, OffsiteMiddleware
+from rubrika.crawler.middlewares.offsite import OffsiteMiddleware, SiteRedirectMiddleware
 from rubrika.crawler.middlewares.retry import RetryMiddleware, StatusMiddleware
 from rubrika.crawler.middlewares.terms import ReservationMiddleware, RobotsTxtMiddleware
 from rubrika.crawler.middlewares.throttle import ThrottleMiddleware
@@ -24,6 +23,7 @@ from rubrika.crawler.site import Site
 from rubrika.errors import UsageError
 
 MAX_REDIRECTS = 10
+_ENGINE_LOG = logging.getLogger("scrapy.core.engine")
 _UNBOUNDED = 10_000
 _COMPONENTS = ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS", "ADDONS")
 # These do nothing until a profile's settings ask for it.
@@ -38,6 +38,9 @@ _FOR_PROFILES = {
 class _LogFormatter(LogFormatter):
     def scraped(self, *_: Any) -> None:  # type: ignore[override]
         """Scrapy would log each item, and with it the whole page."""
+
+    def crawled(self, *arguments: Any) -> Any:  # type: ignore[override]
+        return super().crawled(*arguments) if _ENGINE_LOG.isEnabledFor(logging.DEBUG) else None
 
 
 def settings(site: Site, user_agent: str) -> dict[str, Any]:
@@ -83,7 +86,7 @@ def _own_settings(user_agent: str) -> dict[str, Any]:
         "ITEM_PIPELINES_BASE": {PagePipeline: 1000},
         # Nothing is on unless it is named here: no control servers, no `file:`.
         "EXTENSIONS_BASE": {},
-        "SPIDER_MIDDLEWARES_BASE": {RefererMiddleware: 700},
+        "SPIDER_MIDDLEWARES_BASE": {},
         "DOWNLOAD_HANDLERS": dict.fromkeys(("data", "file", "s3", "ftp", "ftps"))
         | dict.fromkeys(("http", "https"), DownloadHandler),
         # At the places of Scrapy's own, so that other middlewares fit in at their usual numbers.
@@ -93,14 +96,12 @@ def _own_settings(user_agent: str) -> dict[str, Any]:
             RobotsTxtMiddleware: 100,
             ReservationMiddleware: 110,
             RetryMiddleware: 550,
-            RedirectMiddleware: 600,
-            FrontPageRedirectMiddleware: 610,
+            SiteRedirectMiddleware: 600,
             ProxyMiddleware: 750,
             ThrottleMiddleware: 990,
         },
         "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,
         "REDIRECT_MAX_TIMES": MAX_REDIRECTS,
-        "REFERRER_POLICY": "no-referrer",
         # The throttle bounds the requests, and the scheduler's window bounds the answers in memory.
         "CONCURRENT_REQUESTS": _UNBOUNDED,
         "CONCURRENT_REQUESTS_PER_DOMAIN": _UNBOUNDED,

@@ -14,11 +14,12 @@ class Robots:
     def __init__(self, body: bytes = b"") -> None:
         self.text = body.decode("utf-8-sig", "replace")
         self._rules = Protego.parse(_WITH_VERSION.sub(r"\1", "\n".join(self.text.splitlines())))
+        self._agents = ["*", PRODUCT] if PRODUCT.lower() in self.text.lower() else ["*"]
         self.sitemaps = list(self._rules.sitemaps)
 
     def allows(self, url: str) -> bool:
         """Stricter than the standard, by which a group for Rubrika would replace the one for `*`."""
-        return self._rules.can_fetch(url, "*") and self._rules.can_fetch(url, PRODUCT)
+        return all(self._rules.can_fetch(url, agent) for agent in self._agents)
 
     @property
     def delay(self) -> float:

@@ -1,14 +1,18 @@
 """Keeps requests on the site."""
 
+from typing import Self
 from urllib.parse import urljoin
 
 from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
 from scrapy.http import Response
 
 from rubrika.crawler.context import Component
 from rubrika.crawler.fetch.download import header
 from rubrika.crawler.fetch.errors import EXCLUDED, NOT_AN_ARTICLE, OFF_SITE, FetchError
 from rubrika.crawler.hosts import host_of
+from rubrika.crawler.site import Site
 
 
 class OffsiteMiddleware(Component):
@@ -32,13 +36,26 @@ class OffsiteMiddleware(Component):
         return None
 
 
-class FrontPageRedirectMiddleware(Component):
+class SiteRedirectMiddleware(RedirectMiddleware):
     """Many sites answer for an article that does not exist with a redirect to their front page."""
 
-    def process_response(self, request: Request, response: Response) -> Response:
-        if 300 <= response.status < 400 and (request.meta.get("page") or request.meta.get("not_front_page")):
-            site, location = self.site, header(response, "Location").strip()
+    _site: Site
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        middleware = cls(crawler.settings)
+        middleware.crawler, middleware._site = crawler, Component(crawler).site
+        return middleware
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
+        if not 300 <= response.status < 400:
+            return response
+        if request.meta.get("page") or request.meta.get("not_front_page"):
+            site, location = self._site, header(response, "Location").strip()
             own = location and site.own(site.original(urljoin(request.url, location)))
             if own and site.is_front_page(own):
                 raise FetchError("redirects to the front page", "gone")
-        return response
+        return super().process_response(request, response)
+
+    def handle_referer(self, request: Request, response: Response) -> None:
+        request.headers.pop("Referer", None)

@@ -41,7 +41,8 @@ class Readings(Generic[T]):
         if not reading or (reading.done() and expires < time.monotonic() and self._again):
             reading = asyncio.create_task(self._read(read, reading.result() if reading else None))
             self._readings[key] = time.monotonic() + REREAD_SECONDS, reading
-        if isinstance(found := await asyncio.shield(reading), FetchError):
+        found = reading.result() if reading.done() else await asyncio.shield(reading)
+        if isinstance(found, FetchError):
             raise FetchError(found.reason, target=found.target)
         return found
 

@@ -132,9 +132,12 @@ class IdSpider(DiscoverySpider):
                 needed.append(id_)
             above = (page and page.published_at) or above
         if needed and needed[0] == ids[0]:
-            await self.enqueue([self._guess(id_) for id_ in needed])
-            known = await self.store.read(queue.known, self.source, keys)
-            await self.scheduler.drain([known[f"id:{id_}"].id for id_ in needed])
+            guesses = [self._guess(id_) for id_ in needed]
+            await self.enqueue(guesses)
+            # The queue has given an id to each page that was new to it.
+            if not all(page.id or page.key in known for page in guesses):
+                known = await self.store.read(queue.known, self.source, keys)
+            await self.scheduler.drain([page.id or known[page.key].id for page in guesses])
             known = await self.store.read(queue.known, self.source, keys)
             needed = needed if self.crawl.finished else []
         count = ids.index(needed[0]) if needed else len(ids)
