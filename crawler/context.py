@@ -62,6 +62,8 @@ class Crawl:
         """Ids of the pages of the latest new articles."""
         self.downloading = self.unsaved = 0
         """Pages that the scheduler has handed out and the pipeline has not got, and those that wait in it."""
+        self.announces = True
+        """Whether it logs the size of a long backfill, which with many sites would fill the screen."""
         self.stopped = False
         self.error: BaseException | None = None
         self._pace_of = pace_of

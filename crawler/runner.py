@@ -42,6 +42,7 @@ _WORKERS = min(CORES - 1, 4)
 _PAGES_A_SECOND_ALONE = 30
 """Up to this pace, one process keeps up."""
 _ALLOCATIONS_A_COLLECTION = 50_000
+_SITES_ANNOUNCED = 5
 _LOOKUP_THREADS = 128
 """Each lookup of a host name takes a thread, and one for a dead name server takes it for long."""
 
@@ -68,6 +69,7 @@ def run_crawls(
                 start_run(connection, run, lock)
                 if options.rights:
                     site_state.set_statement(connection, run.source, options.rights)
+            queue.requeue_recent(connection, [run.source for site, run in crawls if not site.wayback])
         stop = stop or threading.Event()
         ended: Future[None] = Future()
 
@@ -126,6 +128,8 @@ class _Runner:
         self._user_agent = options.user_agent
         pace_of = cache(lambda host: Pace(self._store, host, options.delay))
         self._crawls = [Crawl(site, run, options, self._store, pace_of) for site, run in crawls]
+        for crawl in self._crawls:
+            crawl.announces = len(crawls) <= _SITES_ANNOUNCED
         self._progress = tqdm(
             desc=crawls[0][1].source if len(crawls) == 1 else f"{len(crawls):,} sites",
             total=options.limit and options.limit * len(crawls),

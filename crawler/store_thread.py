@@ -71,8 +71,6 @@ class StoreThread:
                     self._loop.call_soon_threadsafe(self._deliver, jobs, outcome)
                 except RuntimeError:  # the loop has ended
                     return
-            if self._closed:
-                return
 
     def _transact(self, jobs: list[_Job]) -> list[Any] | Exception:
         transaction = self.store.write if any(job.writes for job in jobs) else self.store.read

@@ -69,7 +69,7 @@ class RobotsTxtMiddleware(Component):
             return
         # A profile's middleware may log in before it lets robots.txt through, and must not wait for that.
         is_login = not (request.callback or request.meta.get("page") or request.meta.get("for_browser"))
-        if is_login and self._rules.is_reading(origin_of(request.url)):
+        if is_login and self.site.scrapy_settings and self._rules.is_reading(origin_of(request.url)):
             return
         if not (await self.rules(request.url)).allows(request.url):
             raise FetchError(FORBIDDEN, "barred")

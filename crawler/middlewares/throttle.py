@@ -20,6 +20,7 @@ class ThrottleMiddleware(Component):
     """Unlike Scrapy's download slots, it keeps the delay together with every crawler on the store."""
 
     async def process_request(self, request: Request) -> None:
+        self._leave(request, 0)  # a later middleware may have replaced a request that had its turn
         paces = [self.crawl.pace(request.url)]
         if request.meta.get("index_query"):
             paces.insert(0, self.crawl.pace(request.url, "index"))

@@ -34,6 +34,7 @@ class ArchivedTermsMiddleware(ReservationMiddleware):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._by_month: Readings[tuple[Robots, SiteReservations]] = Readings(again=False)
+        self._earliest: dict[str, _Copy] = {}
 
     async def process_request(self, request: Request) -> None:
         await super().process_request(request)
@@ -60,12 +61,16 @@ class ArchivedTermsMiddleware(ReservationMiddleware):
 
     async def _robots_at(self, origin: str, when: datetime) -> Robots:
         """The archive answers with the nearest copy, so earlier times are tried until one was in force."""
-        later = None
-        for step in _STEPS_BACK:
-            copy = await self._copy(origin, when - step)
-            if copy and copy.captured <= when + _SAME_TIME:
-                return copy.robots
-            later = copy or later
+        later = self._earliest.get(origin)
+        if not later or later.captured <= when + _SAME_TIME:
+            later = None
+            for step in _STEPS_BACK:
+                copy = await self._copy(origin, when - step)
+                if copy and copy.captured <= when + _SAME_TIME:
+                    return copy.robots
+                later = copy or later
+            if copy:
+                self._earliest[origin] = copy
         # With none of its time, a later one holds, unless it forbids everything as parked domains do.
         return later.robots if later and later.robots.allows(origin + "/") else Robots()
 

@@ -118,7 +118,7 @@ def announce(crawl: Crawl, pages: int, size: str = "about") -> None:
     """Before a long backfill, say how long it is and how to bound it."""
     pages = min(pages, crawl.limit or pages)
     seconds = pages * (crawl.delay or _UNTHROTTLED_SECONDS)
-    if pages * crawl.delay >= _LONG_BACKFILL_SECONDS or pages >= _LONG_BACKFILL_PAGES:
+    if crawl.announces and (pages * crawl.delay >= _LONG_BACKFILL_SECONDS or pages >= _LONG_BACKFILL_PAGES):
         log.info(
             "%s: %s %s pages to fetch, which takes %s %s. Bound it with --since, --until or --limit, "
             "or stop it at any time: the next run goes on from there.",

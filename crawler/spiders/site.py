@@ -63,8 +63,6 @@ class SiteSpider(ArticleSpider):
     async def collect(self) -> None:
         """The stages after every spider's `start`."""
         crawl, rules = self.crawl, self.crawl.site.profile.article
-        if not crawl.site.wayback:
-            await crawl.store.write(queue.requeue_recent, crawl.run.source)
         # A day's first page leads to those of its other sections.
         pages_a_day = len(set(rules.sections.values())) or 1 if rules.split_at else 1
         announce(crawl, pages_a_day * await crawl.store.read(queue.count, crawl.scope, "queued"))

@@ -193,7 +193,7 @@ def requeue_barred(connection: Connection, source: str) -> None:
     _requeue(connection, source, pages.c.state == "barred")
 
 
-def requeue_recent(connection: Connection, source: str) -> None:
+def requeue_recent(connection: Connection, sources: Collection[str]) -> None:
     """Recent articles may have been edited. Asking is free where the site can answer "not modified"."""
     now = datetime.now(UTC)
     due = or_(
@@ -201,8 +201,8 @@ def requeue_recent(connection: Connection, source: str) -> None:
         pages.c.last_modified.is_not(None),
         pages.c.fetched_at < now - _UNCONDITIONAL_REVISIT,
     )
-    # As an expression, the source cannot draw the planner away from the index of times.
-    done = (pages.c.source + "" == source) & (pages.c.state == "done")
+    # As expressions, these cannot draw the planner away from the index of times.
+    done = among(connection, pages.c.source + "", sources) & (pages.c.state + "" == "done")
     recent = pages.c.published_at.between(now - RECENT, now + RECENT)
     connection.execute(update(pages).where(recent, done, due).values(state="queued"))
 

@@ -13,25 +13,9 @@ from rubrika.storage.queue.bodies import zstd
 
 PASSWORD = "c0rrect horse&battery"
 
-LOGIN = """
-import asyncio
-from urllib.parse import urlencode
-from scrapy import Request
-
-class Login:
-    @classmethod
-    def from_crawler(cls, crawler):
-        middleware = cls()
-        middleware.crawler, middleware.done = crawler, None
-        return middleware
-
-    async def process_request(self, request):
-        settings = self.crawler.settings
-        if request.url != settings["LOGIN_URL"]:
-            login = Request(settings["LOGIN_URL"], method="POST", body=urlencode(settings["LOGIN_FORM"]))
-            self.done = self.done or asyncio.ensure_future(self.crawler.engine.download_async(login))
-            await self.done
-
+MANUAL = (Path(__file__).parents[2] / "docs" / "scrapy.md").read_text(encoding="utf-8")
+LOGIN = MANUAL.partition("```py\n")[2].partition("```")[0]
+LEAKY = """
 class Leaky:
     @classmethod
     def from_crawler(cls, crawler):
@@ -46,7 +30,7 @@ def environment(monkeypatch, tmp_path):
         monkeypatch.delenv(name.upper(), raising=False)
     monkeypatch.setenv("POST_PASSWORD", PASSWORD)
     monkeypatch.setattr(sys, "path", [*sys.path])
-    (tmp_path / "post_login.py").write_text(LOGIN)
+    (tmp_path / "post_login.py").write_text(LOGIN + LEAKY)
 
 
 def with_settings(paper, settings):
@@ -76,7 +60,7 @@ def test_a_login_by_a_middleware_beside_the_profile_leaves_no_secret(paper, craw
     paths = paper.publish(3, extra=f"Signed in with {PASSWORD}")
     guard(paper, paths, lambda headers: headers["Cookie"] == "session=1")
     paper.pages["/login"] = lambda asked: paper.Answer(
-        "", headers={"Set-Cookie": "session=1"} if "c0rrect+horse" in asked.headers["Form"] else {}
+        "", 302, {"Location": "/", "Set-Cookie": f"session={int('c0rrect+horse' in asked.headers['Form'])}"}
     )
     profile = with_settings(
         paper,
