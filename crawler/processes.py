@@ -72,7 +72,12 @@ def _serve() -> None:
     logging.basicConfig(format="%(message)s")
     log.setLevel(level)
     stop = threading.Event()
-    threading.Thread(target=lambda: os.read(0, 1) or stop.set(), daemon=True).start()
+
+    def stop_when_input_ends() -> None:
+        os.read(0, 1)
+        stop.set()
+
+    threading.Thread(target=stop_when_input_ends, daemon=True).start()
     outcome: Any = [*(run for _, run in crawls), *results.values()]
     try:
         with open_store(Store(url)) as store:

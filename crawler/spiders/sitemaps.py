@@ -151,8 +151,8 @@ class SitemapSpider(DiscoverySpider):
                 self.crawl.run.count("skipped", NOT_AN_ARTICLE)
                 self.categories += [url] * (self.site.kind(url) == "category")
             else:
-                section, *keywords = [*map(storable, entry.categories)] or [None]
-                labels = {"section": section, "keywords": keywords or None}
+                names = list(map(storable, entry.categories))
+                labels = {"section": names[0] if names else None, "keywords": names[1:] or None}
                 pages.append(
                     new_page(self.site, url, "listed", rank, entry.published, entry.modified, **labels)
                 )

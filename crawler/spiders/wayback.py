@@ -170,8 +170,8 @@ class WaybackSpider(DiscoverySpider):
             self._halve_span()
         return self._request()
 
-    async def _finish(self, captures: list[_Capture], is_whole: bool) -> None:
-        """Later runs ask only for what is newer than the captures that were listed."""
+    async def _finish(self, captures: list[_Capture], is_whole: bool) -> Request | None:
+        """Later runs ask only for what is newer than the captures that were listed. No request follows."""
         await self._queue(captures)
         mark, self._more = self._mark, False
         if is_whole and mark["newest"]:
@@ -180,6 +180,7 @@ class WaybackSpider(DiscoverySpider):
         mark["key"] = None
         if mark["newest"]:
             await self.enqueue([], mark)
+        return None
 
     async def _queue(self, captures: list[_Capture]) -> None:
         pages: dict[str, Page] = {}
