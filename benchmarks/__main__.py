@@ -8,8 +8,8 @@ from benchmarks.measure import CORPORA
 ALL = (
     *("label_quality", "label_speed", "label_memory", "doubt", "schemes"),
     *("clusters", "papers_nb", "papers_tr"),
-    *("extraction", "crawl_speed", "warc_speed", "wordpress_requests", "many_sites", "site_software"),
-    *("duplicates", "export_speed", "perplexity", "queries", "scale"),
+    *("extraction", "site_software", "crawl_speed", "many_sites", "wordpress_requests", "warc_speed"),
+    *("duplicates", "personal_data", "export_speed", "perplexity", "language_models", "queries", "scale"),
 )
 
 if __name__ == "__main__":
