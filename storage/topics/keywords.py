@@ -242,7 +242,7 @@ def _change_totals(connection: Connection, changes: Mapping[Shelf, Tally], sign:
     return {shelf: totals for shelf, (totals, _) in stored.items()}
 
 
-def _near_a_limit() -> CompoundSelect[Any]:
+def _near_a_limit() -> CompoundSelect[*tuple[Any, ...]]:
     """A shelf's labels whose status may be out of date. Each part is a range in the index."""
     count, fewest = keyword_counts.c, bindparam("fewest", type_=Integer)
     own = select(*count["key", "topic", "articles", "sections", "status"])
