@@ -152,9 +152,10 @@ def merge(trie: Sequence[Level], other: Sequence[Level]) -> tuple[list[Level], l
     for level, added in zip(trie, other, strict=True):
         level, added = _renumbered(level, ours[-1]), _renumbered(added, theirs[-1])
         at, new = level.keys.searchsorted(added.keys), level.find(added.contexts, added.words) < 0
-        merged.append(Level(*(np.insert(a, at[new], b[new]) for a, b in zip(level, added, strict=True))))
+        keys = np.insert(level.keys, at[new], added.keys[new])
+        merged.append(Level(keys, np.insert(level.suffixes, at[new], added.suffixes[new])))
         theirs.append(at + new.cumsum() - new)
-        ours.append(np.delete(np.arange(len(merged[-1].keys), dtype=np.int32), theirs[-1][new]))
+        ours.append(np.delete(np.arange(len(keys), dtype=np.int32), theirs[-1][new]))
     return merged, ours[1:], theirs[1:]
 
 

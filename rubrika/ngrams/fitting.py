@@ -79,7 +79,7 @@ def fit_parts(parts: list[Part], folds: list[Fold], stems: Ids) -> Adapted:
 
 def _known_words_only(fold: Fold, size: int) -> Fold:
     """Words that no part has would favour the smallest parts, which keep most for the unknown."""
-    known = _frequencies(fold.parts, np.arange(size)).any(axis=0)
+    known = _frequencies(fold.parts, np.arange(size)).sum(axis=0) > 0
     return Fold(fold.parts, np.where(known[fold.held_out], fold.held_out, UNKNOWN))
 
 

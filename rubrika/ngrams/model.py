@@ -31,7 +31,7 @@ class Terms(NamedTuple):
     @classmethod
     def of(cls, own: Floats, contexts: Ids, evidence: Floats) -> "Terms":
         """With the backoff weights that make every context sum to 1."""
-        return cls(own, 1.0 - np.bincount(contexts, own, len(evidence)), evidence)
+        return cls(own, np.subtract(1, np.bincount(contexts, own, len(evidence)), dtype=float), evidence)
 
 
 @dataclass(frozen=True)

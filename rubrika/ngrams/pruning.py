@@ -66,14 +66,14 @@ def _highest(scores: Floats, count: int) -> Mask:
 
 def _handed_down(model: Model, kept: list[Mask]) -> Iterator[tuple[Floats, Floats]]:
     """From the highest order down, the discounted counts and evidence, with those of the dropped n-grams."""
-    added = np.zeros(len(kept[-1]))
+    added: Floats = np.zeros(len(kept[-1]))
     for n in reversed(range(len(kept))):
         level, (own, _, evidence) = model.trie[n], model.terms[n]
         contexts = level.contexts.astype(np.intp)
         counts = own * evidence[contexts] + added
         yield counts, evidence + np.bincount(contexts, added, len(evidence))
         if n:
-            added = np.bincount(level.suffixes, counts * ~kept[n], len(kept[n - 1]))
+            added = np.bincount(level.suffixes, counts * ~kept[n], len(kept[n - 1])).astype(float, copy=False)
 
 
 def _stand_alone(model: Model) -> Model:

@@ -64,7 +64,7 @@ class Vocabulary:
             found = [-1 if word == "\n" else known.get(word, UNKNOWN) for word in words if word]
         ids = np.array(found, np.int32)
         ids[(ids == START) | (ids == END)] = UNKNOWN
-        return ids[ids >= 0], np.cumsum(ids >= 0)[ids < 0]
+        return ids[ids >= 0], np.cumsum(ids >= 0, dtype=np.int64)[ids < 0]
 
 
 class Encoder:
