@@ -52,7 +52,7 @@ class HeldOut(NamedTuple):
         """Small enough that the working copies of thousands of topics' scores are no burden."""
         for at in range(0, self.truth.shape[0], _ARTICLES_AT_ONCE):
             rows = slice(at, at + _ARTICLES_AT_ONCE)
-            yield HeldOut(Scored(*(part[rows] for part in self.scored)), self.truth[rows], self.sizes)
+            yield HeldOut(Scored._make(part[rows] for part in self.scored), self.truth[rows], self.sizes)
 
 
 class TopicNames:

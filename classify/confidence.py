@@ -160,7 +160,8 @@ def _threshold(certainties: Any, right: Any, f1: float) -> float:
     # Giving no topic is for the odd article, even where a model has many rare topics and is seldom sure.
     cost = cost[: len(order) // 100 + 1]
     found = certainties[order[cost.argmin()]] if cost.min() < 0 else 0
-    return float(np.clip(found, *(share * f1 for share in _THRESHOLD_RANGE)))
+    least, most = _THRESHOLD_RANGE
+    return float(np.clip(found, least * f1, most * f1))
 
 
 def _sigmoid(log_odds: Any) -> Any:

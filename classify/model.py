@@ -160,7 +160,7 @@ class Model:
             adjusted = self.confidence.correct(best, measured, floor)
             if k is None:
                 chosen[self.confidence.is_doubtful(best, adjusted, measured)] = False
-            probabilities = probabilities * (adjusted / best)[:, None]
+            probabilities *= (adjusted / best)[:, None]
         names = [self.topics[topic] for topic in topics[chosen].tolist()]
         rounded = probabilities[chosen].astype(float).clip(1e-6, 1 - 1e-6).round(6)
         labels = list(zip(names, rounded.tolist(), strict=True))

@@ -52,9 +52,7 @@ def _typos(spelling: str) -> Iterator[str]:
                 yield before + middle + after
 
 
-def with_variants(
-    topic_map: Mapping[str, str], keywords: Sequence[str], language: str | None = None
-) -> dict[str, str]:
+def with_variants(topic_map: Mapping[str, str], keywords: Sequence[str]) -> dict[str, str]:
     """A user's map, extended to those keywords that it lists only in another spelling."""
     by_spelling = dict(zip(spellings(list(topic_map)), topic_map.values(), strict=True))
     spelt = zip(keywords, spellings(keywords), strict=True)
@@ -63,9 +61,7 @@ def with_variants(
     )
 
 
-def unused_keywords(
-    topic_map: Mapping[str, str], keywords: Sequence[str], language: str | None = None
-) -> list[str]:
+def unused_keywords(topic_map: Mapping[str, str], keywords: Sequence[str]) -> list[str]:
     """The keywords of a user's map that are not among these in any spelling."""
     used = set(spellings(keywords)) if topic_map else set()
     listed = list(topic_map)

@@ -129,7 +129,7 @@ def _stacked(table: csr_array, texts: Sequence[Sequence[str]], usable: Any) -> c
     return stacked
 
 
-def _shares_words(tokens: Tokens, stored: int, real: int) -> list[bool]:
+def _shares_words(tokens: Tokens, stored: int, real: int) -> list[Any]:
     """Whether each example has words in common with the articles, which one in another language has not."""
     # Terms are numbered as they are met, so the articles' come first.
     last = tokens.ids[: tokens.starts[stored]].max()
