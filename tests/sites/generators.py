@@ -87,7 +87,7 @@ def pelican(site, posts, theme="notmyidea"):
         fields = {"date": post.published, "category": post.categories[0], "slug": f"story-{n}"}
         fields |= {"tags": ";".join(post.tags) + ";"} if post.tags else {}
         head = "".join(f'<meta name="{name}" content="{escape(str(v))}">' for name, v in fields.items())
-        head += f"<title>{escape(escape(post.title))}</title>"
+        head += f"<title>{escape(post.title, quote=False)}</title>"
         site.write(f"content/{n}.html", f"<html><head>{head}</head><body>{post.html}</body></html>")
         post.url = f"{site.url}/story-{n}.html"
     site.run("pelican", "content", "--output", "public")

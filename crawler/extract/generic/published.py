@@ -107,6 +107,10 @@ def _shown(analysis: Analysis, language: str | None) -> Iterator[str]:
     scope = (analysis.heading and analysis.heading.closest("article, [itemscope], main")) or tree
     for element in scope.select(_MARKED)[:1]:
         yield element.attr("content") or element.attr("datetime") or element.attr("title") or element.text
+    # The one time in the article's own footer outranks any date that its text mentions.
+    stamps = scope.select(":scope:is(article) > footer time[datetime]")
+    if len(stamps) == 1 and stamps[0].parent and not updated.search(stamps[0].parent.text):
+        yield stamps[0].attr("datetime") or ""
     outline = analysis.outline
     start = analysis.heading or (outline.lines[outline.core[0]].runs[0] if outline.core else None)
     if not start:

@@ -104,6 +104,12 @@ def test_bylines_give_labels_and_no_text(above, below):
     assert found.text == "\n".join([CZECH] * 3)
 
 
+def test_the_time_in_an_articles_footer_outranks_a_date_in_its_text():
+    footer = '<footer><p>Published: <time datetime="2017-08-31">Thursday</time></footer>'
+    html = f"<article><h1>{TITLE}</h1><p>A talk on 26. 9. 2017</p>{paragraphs(PARAGRAPHS)}{footer}</article>"
+    assert article(html).published_on == date(2017, 8, 31)
+
+
 def test_a_dateline_is_text():
     assert article(page(paragraphs(["Praha, 5. 3. 2019", CZECH]))).text == f"Praha, 5. 3. 2019\n{CZECH}"
 
