@@ -16,7 +16,7 @@ finder = Blueprint("search", __name__)
 _A_PAGE = 20
 _MOST_TOPICS = 30
 # Counting takes as long as there are matches.
-_MOST_COUNTED = 10_000
+_MOST_COUNTED = 1_000
 
 
 @finder.get("/search")
