@@ -39,7 +39,7 @@ class _LogFormatter(LogFormatter):
     def scraped(self, *_: Any) -> None:  # type: ignore[override]
         """Scrapy would log each item, and with it the whole page."""
 
-    def crawled(self, *arguments: Any) -> Any:  # type: ignore[override]
+    def crawled(self, *arguments: Any) -> Any:
         return super().crawled(*arguments) if _ENGINE_LOG.isEnabledFor(logging.DEBUG) else None
 
 
