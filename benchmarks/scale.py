@@ -60,10 +60,11 @@ CALLS = """
 import os, sys, time
 os.environ["RUBRIKA_DB"] = sys.argv[1]
 from rubrika import *
+cpu = lambda: time.process_time() + sum(os.times()[2:4])  # with that of its workers
 for call in sys.argv[2:]:
-    start = time.perf_counter()
+    start = cpu()
     exec(call)
-    print(time.perf_counter() - start)
+    print(cpu() - start)
 """
 
 
@@ -136,7 +137,7 @@ def main() -> None:
             )
             for step in few
         ]
-        headers = ("command", "seconds", "CPU seconds", "their growth", "peak MB", "API seconds")
+        headers = ("command", "seconds", "CPU seconds", "their growth", "peak MB", "API, CPU seconds")
         report(f"{database}, {small:,} → {10 * small:,} articles", headers, rows)
 
 
