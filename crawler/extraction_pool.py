@@ -11,7 +11,7 @@ from rubrika.crawler.reading import read_page
 
 # Sending a page to a worker costs time too, so extraction must first have kept this process busy.
 _TRIAL_SECONDS = 1.0
-_BUSY_SHARE = 0.25
+_BUSY_SHARE = 0.4
 _PAGES_A_WORKER = 24
 _WAVE_PAGES = 32
 _WAVE_SECONDS = 0.05
