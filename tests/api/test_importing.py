@@ -154,7 +154,7 @@ def test_an_export_comes_back_without_loss(db, tmp_path, form):
         with first.write() as connection:
             ingest(connection, originals)
         rubrika.correct(2, ["venkov", "počasí"], db=first)
-        rubrika.export(tmp_path / "out", db=first, **form)
+        rubrika.export(tmp_path / "out", original=True, db=first, **form)
         result = rubrika.import_files(tmp_path / "out", db=db)
         assert (result.added, result.unchanged, result.bad) == (3, 0, {})
         assert contents(db) == contents(first)
