@@ -7,7 +7,9 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.rubrika
 	$(BIN)/rubrika demo --out out/demo
 
+# Hundreds of tests start a process, and where Python may not keep bytecode each would compile the package anew.
 test: $(VENV)/.test
+	$(BIN)/python -m compileall -q rubrika crawler classify storage
 	$(BIN)/pytest -n auto
 
 # The same tests on the lowest versions that pyproject.toml allows.
