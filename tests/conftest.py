@@ -4,11 +4,13 @@ import importlib.util
 import os
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+import rubrika
 from rubrika.storage.database import open_store
 from tests.postgres import PostgreSQL, programs
 
@@ -82,3 +84,17 @@ def replica(shared_data):
     module = sys.modules["replica"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+@pytest.fixture
+def gold_labels():
+    """A store's labels as a replica's gold has them: the keywords or, on a site without any, the section."""
+
+    def read(db):
+        query = "SELECT * FROM article_topics WHERE origin = 'editor' ORDER BY rank"
+        rows, labels = rubrika.sql(query, db=db), defaultdict(list)
+        for row in [row for row in rows if not row.section_only] or rows:
+            labels[row.article_id].append(row.topic)
+        return labels
+
+    return read

@@ -1,7 +1,6 @@
 """The built-in profiles on stand-ins that are filled with real text."""
 
 import unicodedata
-from collections import defaultdict
 from datetime import datetime
 
 import pytest
@@ -19,14 +18,7 @@ def plain(text):
     return "".join(c for c in unicodedata.normalize("NFC", text) if unicodedata.category(c) != "Cf").split()
 
 
-def assert_gold(site, db, rows):
-    topics = defaultdict(list)
-    for id_, topic in rows(
-        "SELECT article_id, topic FROM article_topics WHERE origin = 'editor'"
-        " AND NOT (section_only AND rank > 1) ORDER BY rank",
-        db,
-    ):
-        topics[id_].append(topic)
+def assert_gold(site, db, topics):
     with open_store(db) as store, store.read() as connection:
         found = connection.execute(articles.select()).all()
     stored = [
@@ -51,10 +43,10 @@ def assert_gold(site, db, rows):
 
 
 @pytest.mark.parametrize("name", SITES)
-def test_the_gold_articles_are_stored_and_not_fetched_again(name, replica, crawl, rows, db):
+def test_the_gold_articles_are_stored_and_not_fetched_again(name, replica, crawl, gold_labels, db):
     with replica.serve(lambda site: getattr(replica, name)(site, 1200)) as site:
         crawl(name, base_url=site.base, db=db, **SITES[name])
-        assert_gold(site, db, rows)
+        assert_gold(site, db, gold_labels(db))
         site.log.clear()
         crawl(name, base_url=site.base, db=db, **SITES[name])
         pages = {site.pages[gold["url"].removeprefix(site.base)] for gold in site.gold}
@@ -62,9 +54,9 @@ def test_the_gold_articles_are_stored_and_not_fetched_again(name, replica, crawl
 
 
 @pytest.mark.parametrize("name", SITES)
-def test_a_faulty_server_loses_nothing(name, replica, crawl, rows, sqlite_db):
+def test_a_faulty_server_loses_nothing(name, replica, crawl, gold_labels, sqlite_db):
     with replica.serve(lambda site: getattr(replica, name)(site, 120), faults=0.1) as site:
         for _ in range(2):
             crawl(name, base_url=site.base, **SITES[name])
         assert any(asked["fault"] for asked in site.log)
-        assert_gold(site, sqlite_db, rows)
+        assert_gold(site, sqlite_db, gold_labels(sqlite_db))

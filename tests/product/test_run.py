@@ -1,6 +1,5 @@
 import json
 import unicodedata
-from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -16,15 +15,10 @@ REPLICAS = {
 }
 
 
-def stored(db):
+def stored(db, topics):
     """Each article as the replica's gold has it, and the number that a model has labelled."""
     with open_store(db) as store, store.read() as connection:
         query = connection.exec_driver_sql
-        topics = defaultdict(list)
-        for id_, topic in query(
-            "SELECT article_id, topic FROM article_topics WHERE origin = 'editor' ORDER BY rank"
-        ):
-            topics[id_].append(topic)
         rows = query("SELECT id, title, text, published_on FROM articles")
         articles = sorted((title, text, str(day), topics[id_]) for id_, title, text, day in rows)
         return articles, query(
@@ -33,7 +27,7 @@ def stored(db):
 
 
 @pytest.mark.parametrize("name", REPLICAS)
-def test_one_command_turns_a_replica_into_corpora(name, replica, db, cli, tmp_path):
+def test_one_command_turns_a_replica_into_corpora(name, replica, db, cli, gold_labels, tmp_path):
     with replica.serve(lambda site: getattr(replica, name)(site, 1200)) as site:
         command = (
             "--db",
@@ -55,7 +49,7 @@ def test_one_command_turns_a_replica_into_corpora(name, replica, db, cli, tmp_pa
         (nfc(g["title"]), nfc(g["text"]), g["published"][:10], [*dict.fromkeys(g["labels"])])
         for g in site.gold
     ]
-    assert stored(db) == (sorted(gold), 1200)
+    assert stored(db, gold_labels(db)) == (sorted(gold), 1200)
     assert len(list(tmp_path.glob("out/*/*/train.txt"))) >= 6
     assert [(site["crawl"]["stored"], site["labelled"]) for site in again["sites"]] == [(0, 0)]
     assert again["exports"][0]["skipped"]
