@@ -17,7 +17,7 @@ from rubrika.storage.tables.topics import assigned_topics, keyword_counts, keywo
 from rubrika.storage.topics import keywords
 from rubrika.storage.topics.given import OWN, GivenLabels, given_in_batches, group_members, of_origin
 from rubrika.storage.topics.model_choice import ModelChoice
-from rubrika.storage.topics.planning import unindexed
+from rubrika.storage.topics.planning import beside_ids, unindexed
 from rubrika.storage.topics.rules import BELOW_EDITOR, BELOW_USER, NO_TOPIC, Rules
 from rubrika.storage.topics.shelves import Shelf, article_ids, find_shelves, source_names
 
@@ -43,7 +43,7 @@ def read_topics(
     query = select(*row["article_id", "topic", "origin", "score", "rank"]).order_by(row.rank)
     query = query.where(
         among(connection, row.article_id, ids),
-        unindexed(row.scheme) == (scheme or OWN),
+        beside_ids(row.scheme) == (scheme or OWN),
         unindexed(row.hidden) == 0,
     )
     found: dict[int, list[Label]] = {}
@@ -121,12 +121,12 @@ def store_model_topics(
 
 def _copy_model_labels(connection: Connection, scheme: str, model: str, ids: Collection[int]) -> None:
     row, label = assigned_topics.c, article_topics.c
-    theirs = among(connection, row.article_id, ids), unindexed(row.scheme) == scheme
+    theirs = among(connection, row.article_id, ids), beside_ids(row.scheme) == scheme
     connection.execute(delete(assigned_topics).where(*theirs, row.origin.not_in([USER, EDITOR])))
     flag = case({USER: BELOW_USER, EDITOR: BELOW_EDITOR}, value=row.origin, else_=0)
     outranked = select(func.coalesce(func.sum(flag), 0)).where(
         row.article_id == label.article_id,
-        unindexed(row.scheme) == scheme,
+        beside_ids(row.scheme) == scheme,
         row.rank == 1,
         row.hidden < NO_TOPIC,
     )

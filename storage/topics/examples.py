@@ -12,8 +12,9 @@ from xxhash import xxh3_64_intdigest
 from rubrika.storage.articles.record import EDITOR
 from rubrika.storage.bulk import among
 from rubrika.storage.tables.articles import article_topics, articles
-from rubrika.storage.topics.given import OWN, group_corrections, group_members, of_origin
+from rubrika.storage.topics.given import OWN, group_corrections, group_members
 from rubrika.storage.topics.keywords import KEYWORDS, SECTIONS, map_keywords, read_choice
+from rubrika.storage.topics.planning import unindexed
 from rubrika.storage.topics.shelves import Shelf, count_articles, read_texts
 
 MAX_ARTICLES = 200_000
@@ -63,17 +64,22 @@ def count_labelled(
     connection: Connection, shelf: Shelf, origin: str, after: int = 0, most: int | None = None
 ) -> int:
     """Articles past a revision with labels of that origin; counting stops at `most`."""
-    labels = publishers_labels(connection, shelf) if origin == EDITOR else of_origin(origin)
+    labels = publishers_labels(connection, shelf) if origin == EDITOR else _from(origin)
     has_label = exists().where(article_topics.c.article_id == articles.c.id, labels)
     return count_articles(connection, shelf, articles.c.revision > after, has_label, most=most)
+
+
+def _from(origin: str) -> ColumnElement[bool]:
+    """For a join with all of a shelf's articles, which PostgreSQL plans by its statistics."""
+    return unindexed(article_topics.c.origin) == origin
 
 
 def publishers_labels(connection: Connection, shelf: Shelf) -> ColumnElement[bool]:
     """That a row of `article_topics` is a section or keyword that the source uses."""
     choice = read_choice(connection, shelf.source)
     if choice == SECTIONS:
-        return of_origin(EDITOR) & (article_topics.c.topic == articles.c.section)
-    return of_origin(EDITOR) & ~article_topics.c.section_only if choice == KEYWORDS else of_origin(EDITOR)
+        return _from(EDITOR) & (article_topics.c.topic == articles.c.section)
+    return _from(EDITOR) & ~article_topics.c.section_only if choice == KEYWORDS else _from(EDITOR)
 
 
 def _labelled(connection: Connection, shelf: Shelf) -> list[Example]:

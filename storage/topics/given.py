@@ -10,7 +10,7 @@ from rubrika.storage.articles.record import EDITOR
 from rubrika.storage.bulk import among, prefer_indexes
 from rubrika.storage.tables.articles import article_topics, articles
 from rubrika.storage.tables.topics import corrections
-from rubrika.storage.topics.planning import unindexed
+from rubrika.storage.topics.planning import beside_ids
 from rubrika.storage.topics.shelves import Shelf
 
 OWN = ""
@@ -55,8 +55,8 @@ GIVEN_COLUMNS = (*articles.c["id", "source", "language", "revision"], GROUP_ID, 
 
 
 def of_origin(origin: str) -> ColumnElement[bool]:
-    """For use beside article ids. Given a bare `origin = ?`, SQLite walks all of that origin's labels."""
-    return unindexed(article_topics.c.origin) == origin
+    """For use beside article ids."""
+    return beside_ids(article_topics.c.origin) == origin
 
 
 def read_given(connection: Connection, ids: Collection[int]) -> list[GivenLabels]:

@@ -1,4 +1,4 @@
-"""Steering SQLite's query planner, which has no statistics on the store."""
+"""Steering the query planners. SQLite has no statistics on the store, and PostgreSQL's lag behind it."""
 
 from typing import Any, TypeVar
 
@@ -20,6 +20,14 @@ def unindexed(column: ColumnElement[Value]) -> ColumnElement[Value]:
     PostgreSQL gets the plain column, since it has no statistics on an expression and would misjudge the rows.
     """
     return _Unindexed(column)
+
+
+def beside_ids(name: ColumnElement[str]) -> ColumnElement[str]:
+    """For a test of rows that are found by their articles' ids: neither database may look them up by `name`.
+
+    PostgreSQL takes a new model's or scheme's name for rare, and would walk all its rows for each article.
+    """
+    return name + ""
 
 
 @compiles(_Unindexed)
