@@ -36,7 +36,7 @@ _FOR_PROFILES = {
 
 
 class _LogFormatter(LogFormatter):
-    def scraped(self, *_: Any) -> None:
+    def scraped(self, *_: Any) -> Any:
         """Scrapy would log each item, and with it the whole page."""
 
     def crawled(self, *arguments: Any) -> Any:
