@@ -29,6 +29,11 @@ http {{
     }}
 }}
 """
+# Starts the element's animation again, and holds it at 300 ms.
+REWIND = """element => {
+  element.style.animation = "none", element.offsetWidth, element.style.animation = "";
+  element.getAnimations().forEach(each => { each.pause(); each.currentTime = 300; });
+}"""
 
 
 @pytest.fixture
@@ -95,7 +100,7 @@ def test_a_double_click_saves_one_article(page, url, corrected, waiting):
     shows(page, waiting[2])
     expect(page.locator(".actions")).to_have_class(re.compile("settling"))
     # The second click, with the clock held at 300 ms.
-    page.locator(".actions").evaluate("e => { e.style.animation = 'settling 0.8s -0.3s paused'; }")
+    page.locator(".actions").evaluate(REWIND)
     box = page.get_by_role("button", name="Save and go on").bounding_box()
     page.mouse.click(box["x"] + 9, box["y"] + 9)
     page.get_by_role("link", name="Corrections").click()
