@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("rubrika.crawl")
 
 _REASONS_WITH_EXAMPLES = 5
-_SITES_IN_FULL = 5
+SITES_IN_FULL = 5
 _SITES_NAMED = 20
 
 _access = together(
@@ -79,7 +79,7 @@ def describe(crawled: "Run") -> str:
 def summary(crawled: Sequence["Run"]) -> str:
     """The sites that need attention first. Of many, only those, and a line for them all."""
     ordered = sorted(crawled, key=lambda run: (not run.error, not run.warning))
-    if len(crawled) <= _SITES_IN_FULL:
+    if len(crawled) <= SITES_IN_FULL:
         return "\n".join(map(describe, ordered))
     bad = [run for run in ordered if run.error or run.warning]
     lines = [f"{run.source}: {run.status}: {run.error or run.warning}" for run in bad[:_SITES_NAMED]]
@@ -96,7 +96,7 @@ def report(crawled: Sequence["Run"]) -> None:
     """Warn of degraded runs and raise for failed ones. With many sites, `summary` has the causes."""
     warnings = [f"{run.source}: {run.warning}" for run in crawled if run.warning]
     errors = [f"{run.source}: {run.error}" for run in crawled if run.error]
-    if len(crawled) > _SITES_IN_FULL:
+    if len(crawled) > SITES_IN_FULL:
         warnings = [f"{len(warnings):,} of {len(crawled):,} sites are degraded"] * bool(warnings)
         errors = [f"{len(errors):,} of {len(crawled):,} sites failed"] * bool(errors)
     for warning in warnings:

@@ -22,12 +22,9 @@ if TYPE_CHECKING:
     from rubrika.api.pipeline import Harvest, Ran
 
 
-_SITES_IN_FULL = 5
-
-
 def _summary(sites: "list[Harvest]", schemes: dict[str, str], exports: "list[Exported]") -> str:
     lines = []
-    if len(sites) > _SITES_IN_FULL:
+    if len(sites) > crawls.SITES_IN_FULL:
         labelled, borrowing = (
             sum(site.labelled for site in sites),
             sum(bool(site.borrowing) for site in sites),
