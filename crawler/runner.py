@@ -67,8 +67,8 @@ def run_crawls(
         with store.write() as connection:
             for _, run in crawls:
                 start_run(connection, run, lock)
-                if options.rights:
-                    site_state.set_statement(connection, run.source, options.rights)
+            if options.rights:
+                site_state.set_statement(connection, [run.source for _, run in crawls], options.rights)
             queue.requeue_recent(connection, [run.source for site, run in crawls if not site.wayback])
         stop = stop or threading.Event()
         ended: Future[None] = Future()

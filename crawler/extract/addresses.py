@@ -20,7 +20,8 @@ PAGE_IN_QUERY = re.compile(
 )
 _TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|msclkid|mc_[ce]id)(=|$)", re.I)
 _SCRIPT = re.compile(r"\.(?:php|aspx?|jsp|cfm)$")
-_ESCAPE = re.compile("%[0-9a-fA-F]{2}")
+# One ASCII character, or a run of the bytes of others.
+_ESCAPE = re.compile("%([0-7][0-9a-fA-F])|(?:%[89a-fA-F][0-9a-fA-F])+")
 # Most addresses are so plain that they need none of urllib's work, which is slow.
 _PLAIN_PATH = r"(?=/)(?:/[\w%-][\w%.-]*+)*+/?"
 _ORIGIN = re.compile(r"https?://[^/?#]+")
@@ -104,12 +105,9 @@ def path_of(url: str) -> str:
 
 
 def _normal_escape(escape: re.Match[str]) -> str:
-    character = chr(int(escape[0][1:], 16))
-    return (
-        character
-        if character.isascii() and (character.isalnum() or character in "-._~")
-        else escape[0].upper()
-    )
+    if escape[1] and ((character := chr(int(escape[1], 16))).isalnum() or character in "-._~"):
+        return character
+    return escape[0].upper()
 
 
 def id_in(url: str, pattern: str) -> str | None:

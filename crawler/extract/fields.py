@@ -25,7 +25,7 @@ from rubrika.text.phrases import bare
 
 FURTHER_PAGE = "a further page of an article"
 
-_DESCRIPTIVE = ("title", "keywords", "section", "published")
+_MOST_VALUES = {"title": 1, "keywords": None, "section": 1, "published": None}
 _LONGEST_DATE = 1000
 _LEAST_LEAD = 60
 
@@ -36,7 +36,7 @@ class Fields:
         self.missing: list[str] = []
         self.further_pages: list[str] = []
         # All this is read first, since `remove` may take away what it rests on.
-        self._found = {name: self._picked(name) for name in _DESCRIPTIVE}
+        self._found = {name: self._picked(name) for name in _MOST_VALUES}
         self._kind = self._marked_kind()
         self._is_listing = not (rules.text and rules.id_pattern) and is_declared_listing(page)
         self.first_page = None if self._is_listing else first_page(page)
@@ -129,14 +129,16 @@ class Fields:
 
     def _picked(self, name: str) -> list[str]:
         picks = getattr(self._rules, name)
-        values = list(filter(None, picked(self._page.tree, picks))) if picks else []
+        values = (
+            list(islice(filter(None, picked(self._page.tree, picks)), _MOST_VALUES[name])) if picks else []
+        )
         if picks and not values:
             self.missing.append(name)
         return values
 
     def _marked_kind(self) -> Kind:
         kinds: tuple[Kind, ...] = ("press_release", "paid", "paywalled")
-        marked = (kind for kind in kinds if picked(self._page.tree, getattr(self._rules, kind)))
+        marked = (kind for kind in kinds if list(picked(self._page.tree, getattr(self._rules, kind))))
         return next(marked, "article")
 
     def _is_stub(self, lines: list[str], language: str | None) -> bool:
@@ -159,7 +161,7 @@ class Fields:
 
     def _section(self, labels: Labels, listed: str | None) -> str | None:
         rules = self._rules
-        names = [*self._found["section"][:1], listed]
+        names = [*self._found["section"], listed]
         if rules.section == ():
             names = list(labels.sections(listed) if rules.sections else islice(labels.sections(listed), 1))
             names.sort(key=lambda name: name not in rules.sections and name not in rules.sections.values())

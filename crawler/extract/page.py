@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
+import numpy as np
 import turbohtml
 from turbohtml import Element
 
@@ -37,7 +38,7 @@ class Page:
             raise Rejection("not HTML")
         if len(body) > MAX_PAGE_BYTES:
             raise Rejection(f"larger than {MAX_PAGE_BYTES >> 20} MB")
-        if len(body) > _SHORTEST_TAG * MAX_TAGS and body.count(b"<") > MAX_TAGS:
+        if len(body) > _SHORTEST_TAG * MAX_TAGS and _count_tags(body) > MAX_TAGS:
             raise Rejection(f"more than {MAX_TAGS:,} tags")
         self.url = url
         self.tree = turbohtml.parse(
@@ -188,6 +189,10 @@ def parse_json(text: str) -> Any:
         return msgspec.json.decode(text)
     except (ValueError, RecursionError):
         return None
+
+
+def _count_tags(body: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord("<")))
 
 
 @lru_cache(64)

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import aiohttp
 from aiohttp.abc import ResolveResult
 from aiohttp.http_exceptions import HttpProcessingError
+from isal import isal_zlib
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
@@ -30,6 +31,9 @@ MAX_CONNECTIONS = 600
 
 _PROXY_LOGIN = "the proxy asks for a login (HTTP 407)"
 _response_class = lru_cache(64)(responsetypes.from_mimetype)
+
+# It inflates a page in under half the time that zlib takes.
+aiohttp.set_zlib_backend(isal_zlib)
 
 
 def header(response: Response, name: str) -> str:

@@ -43,10 +43,11 @@ class PageReaders(ExitStack):
         if not self._reservations:
             return
         found = self._reservations.by_source
+        sources = [source for source in found if source in imported]
         with store.write() as connection:
-            for source in filter(imported.__contains__, found):
-                if self._statement:
-                    site_state.set_statement(connection, source, self._statement)
+            if self._statement:
+                site_state.set_statement(connection, sources, self._statement)
+            for source in sources:
                 if reservation := found[source]:
                     site_state.set_reservation(connection, source, reservation)
 

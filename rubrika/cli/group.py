@@ -33,6 +33,9 @@ def main(db: str | None, as_json: bool, log: str) -> None:
     # At its default pace the cycle collector spends half a second on the libraries' imports and at exit.
     gc.set_threshold(50_000, 20, 100)
     atexit.register(gc.freeze)
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse; see M_MMAP_THRESHOLD in
+    # mallopt(3). Otherwise the kernel maps and zeroes new memory for each large page or array.
+    bytes(16 << 20)
     # Rubrika's own threads fill the cores, and BLAS's would spin against them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 

@@ -45,9 +45,9 @@ def _detect(sample: str) -> str | None:
 
 def in_script_of(text: str, language: str) -> bool:
     """False where hardly any of the text is in the language's alphabet, as with wrongly decoded bytes."""
-    letters = [_script(letter) for letter in text[:: len(text) // 80 + 1] if letter.isalpha()]
+    found = list(map(_script, filter(str.isalpha, text[:: len(text) // 80 + 1])))
     scripts = _scripts(language)
-    return not scripts or 5 * sum(script in scripts for script in letters) >= len(letters)
+    return not scripts or 5 * sum(map(found.count, scripts)) >= len(found)
 
 
 @lru_cache(256)

@@ -7,6 +7,7 @@ from rubrika.text.folding import fold
 from rubrika.text.languages import rules
 
 _NOT_ALPHANUMERIC = re.compile("[^a-z0-9]+")
+_OPENING_BOUNDARY = re.compile(r"(?<![^|])\\b(\w)(?![?*{])")
 
 
 @lru_cache(256)
@@ -31,7 +32,8 @@ def phrases(kind: str, *languages: str | None) -> re.Pattern[str]:
 @cache
 def lower_case_phrases(kind: str, *languages: str | None) -> re.Pattern[str]:
     """Like `phrases`, for text in lower case, which is searched several times faster."""
-    return re.compile(phrases(kind, *languages).pattern)
+    # `re` skips ahead to a phrase's first letter only if every phrase opens with a letter, and not with \b.
+    return re.compile(_OPENING_BOUNDARY.sub(r"\1(?<!\\w.)", phrases(kind, *languages).pattern))
 
 
 def is_general_section(name: str, language: str | None) -> bool:

@@ -1,11 +1,13 @@
 """What crawlers remember about a site between runs, and share while they run."""
 
 import time
+from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection, Table, bindparam, func, insert, select, update
 
+from rubrika.storage.bulk import among, insert_rows
 from rubrika.storage.tables.crawl import bookmarks, hosts, rights
 
 # Built once, since they run for every request.
@@ -30,8 +32,11 @@ def statement(connection: Connection, source: str) -> str | None:
     return connection.scalar(select(rights.c.statement).filter_by(source=source))
 
 
-def set_statement(connection: Connection, source: str, stated: str) -> None:
-    _put(connection, rights, {"source": source}, statement=stated, stated_at=datetime.now(UTC))
+def set_statement(connection: Connection, sources: Collection[str], stated: str) -> None:
+    theirs = among(connection, rights.c.source, sources)
+    known = connection.scalars(select(rights.c.source).where(theirs))
+    insert_rows(connection, rights, ["source"], zip(set(sources).difference(known)))
+    connection.execute(update(rights).where(theirs).values(statement=stated, stated_at=datetime.now(UTC)))
 
 
 def set_reservation(connection: Connection, source: str, reservation: str) -> None:

@@ -87,8 +87,8 @@ def _forget(connection: Connection, ids: Collection[int]) -> tuple[set[Shelf], s
 
 def _add_sources(connection: Connection, names: set[str]) -> None:
     known = connection.scalars(select(sources.c.name).where(among(connection, sources.c.name, names)))
-    for name in sorted(names.difference(known)):
-        connection.execute(insert(sources).values(name=name))
+    if new := sorted(names.difference(known)):
+        connection.execute(insert(sources), [{"name": name} for name in new])
 
 
 def _count(connection: Connection, rules: Rules, batch: Iterable[GivenLabels], sign: int) -> dict[Shelf, int]:

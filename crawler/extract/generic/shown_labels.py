@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from itertools import islice
 
-from turbohtml import Element
+from turbohtml import Element, Node
 
 from rubrika.crawler.extract.addresses import label_kind, may_name_label, resolved
 from rubrika.crawler.extract.generic.article import Analysis
@@ -51,6 +51,8 @@ class ShownLabels:
 
     def __init__(self, analysis: Analysis) -> None:
         self._analysis, self._page = analysis, analysis.page
+        self._headlines: dict[Node, Element | None] = {}
+        """The first linked headline in each element that was searched for one."""
 
     def linked(self, kind: str) -> list[str]:
         """The names on the links to the article's categories, or to its tags."""
@@ -119,7 +121,7 @@ class ShownLabels:
             is_inside = article and apart.tag in ("aside", "nav") and is_under(apart, article)
             if not is_inside or apart.select_one("img, h2 a, h3 a"):
                 return False
-        if _is_in_teaser(link, box, self._analysis.heading):
+        if self._is_in_teaser(link, box):
             return False
         paragraph = link.closest("p, li")
         if not paragraph or link.attr("rel"):
@@ -128,6 +130,19 @@ class ShownLabels:
         return len(squeezed(paragraph.text)) - linked < _LEAST_SENTENCE and not any(
             line.block == paragraph and not is_mostly_linked(line) for line in self._analysis.lines
         )
+
+    def _is_in_teaser(self, link: Element, box: Element) -> bool:
+        """Whether it is the kicker of another story, whose linked headline stands beside it."""
+        heading = self._analysis.heading
+        for holder in islice(link.ancestors, _LEVELS_OF_A_TEASER):
+            if holder not in self._headlines:
+                if holder == box or is_under(box, holder) or (heading and is_under(heading, holder)):
+                    break
+                self._headlines[holder] = holder.select_one(_HEADLINE)
+            headline = self._headlines[holder]
+            if headline and headline != link and len(headline.text) > _LEAST_HEADLINE:
+                return True
+        return False
 
 
 def _with_alike(element: Element) -> list[Element]:
@@ -138,14 +153,3 @@ def _with_alike(element: Element) -> list[Element]:
 
 def _items(holder: Element) -> list[Element]:
     return holder.select("a[href]") or holder.select("li") or holder.select("span") or [holder]
-
-
-def _is_in_teaser(link: Element, box: Element, heading: Element | None) -> bool:
-    """Whether it is the kicker of another story, whose linked headline stands beside it."""
-    for holder in islice(link.ancestors, _LEVELS_OF_A_TEASER):
-        if holder == box or is_under(box, holder) or (heading and is_under(heading, holder)):
-            break
-        headline = holder.select_one(_HEADLINE)
-        if headline and headline != link and len(headline.text) > _LEAST_HEADLINE:
-            return True
-    return False

@@ -143,7 +143,7 @@ def _is_its_date(sample: _Sample, text: str) -> bool:
 
 
 def _first(sample: _Sample, css: str) -> str:
-    return next(iter(picked(sample.page.tree, css)), "")
+    return next(picked(sample.page.tree, css), "")
 
 
 def _overlap(found: Sequence[str], wanted: Sequence[str]) -> float:
@@ -168,6 +168,6 @@ _FIELDS: dict[str, tuple[Callable[[_Sample], Iterator[str]], Callable[[_Sample, 
     ),
     "keywords": (
         lambda sample: _showing(sample, sample.article.keywords),
-        lambda sample, css: _overlap(picked(sample.page.tree, css), sample.article.keywords),
+        lambda sample, css: _overlap(list(picked(sample.page.tree, css)), sample.article.keywords),
     ),
 }

@@ -1,8 +1,8 @@
 """What a profile's selectors find on a page."""
 
 import re
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
 
 from turbohtml import Document, Element
 
@@ -12,14 +12,15 @@ from rubrika.text.markup.styles import is_variant
 from rubrika.text.phrases import squeezed
 
 
-def picked(tree: Document, picks: Picks) -> list[str]:
+def picked(tree: Document, picks: Picks) -> Iterator[str]:
     """A value for each element, from the first alternative that finds any. An empty element has a value."""
-    found: list[str] = []
     for pick, css, attribute in _parsed(picks):
-        found += _narrowed((_value(element, attribute) for element in tree.select(css)), pick)
-        if any(found):
+        found = False
+        for value in _narrowed(map(partial(_value, attribute), tree.select(css)), pick):
+            found = found or bool(value)
+            yield value
+        if found:
             break
-    return found
 
 
 def picked_lines(tree: Document, picks: Picks) -> list[str]:
@@ -27,10 +28,10 @@ def picked_lines(tree: Document, picks: Picks) -> list[str]:
     for pick, css, attribute in _parsed(picks):
         elements = tree.select(css)
         if attribute:
-            lines = _narrowed((element.attr(attribute) for element in elements), pick)
+            lines = list(_narrowed((element.attr(attribute) for element in elements), pick))
         else:
             lines = _lines(_outermost(elements))
-            lines = _narrowed(lines, pick) if pick.pattern else lines
+            lines = list(_narrowed(lines, pick)) if pick.pattern else lines
         if any(lines):
             return list(filter(None, lines))
     return []
@@ -57,7 +58,7 @@ def _outermost(elements: list[Element]) -> list[Element]:
     return [element for element in elements if chosen.isdisjoint(element.ancestors)]
 
 
-def _value(element: Element, attribute: str | None) -> str | None:
+def _value(attribute: str | None, element: Element) -> str | None:
     if attribute:
         return element.attr(attribute)
     if (tag := element.tag) == "meta":
@@ -65,12 +66,12 @@ def _value(element: Element, attribute: str | None) -> str | None:
     return element.text if tag in UNSEEN else " ".join(text_lines(element))
 
 
-def _narrowed(values: Iterable[str | None], pick: Pick) -> list[str]:
-    texts = [value for value in values if value is not None]
+def _narrowed(values: Iterable[str | None], pick: Pick) -> Iterator[str]:
+    texts = (value for value in values if value is not None)
     if pick.pattern:
         matches = filter(None, map(re.compile(pick.pattern).search, texts))
-        texts = [match[match.lastindex or 0] for match in matches]
-    return [squeezed(text) for text in texts if pick.above is None or _is_above(text, pick.above)]
+        texts = (match[match.lastindex or 0] for match in matches)
+    return (squeezed(text) for text in texts if pick.above is None or _is_above(text, pick.above))
 
 
 def _is_above(text: str, limit: float) -> bool:

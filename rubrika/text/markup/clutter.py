@@ -106,8 +106,8 @@ class Clutter:
         trust = self._known.get(node, 1)
         for node in reversed(unknown):
             if self.covers(node, node.tag, names := node.attr("class")):
-                is_never = node.tag in ("aside", "footer", "nav") or not _NEVER_ARTICLE.isdisjoint(
-                    _words(f"{names} {node.attr('id')}")
+                is_never = node.tag in ("aside", "footer", "nav") or any(
+                    map(_says_never_article, filter(None, (names, node.attr("id"))))
                 )
                 trust = min(trust, _TRUST_IN_COMMENTS if is_never else _TRUST_IN_CLUTTER)
             self._known[node] = trust
@@ -159,6 +159,11 @@ def _says_clutter(names: str) -> bool:
     if not any(map(_is_suspect_word, _WORD.findall(names, 0, _LONGEST_NAMES))):
         return False
     return any(_is_clutter_name(name) for name in names[:_LONGEST_NAMES].split())
+
+
+@lru_cache(4096)
+def _says_never_article(names: str) -> bool:
+    return not _NEVER_ARTICLE.isdisjoint(_words(names))
 
 
 @lru_cache(16384)
