@@ -76,6 +76,11 @@ class PageItem:
         self.articles, self.body = [], None
         self.without_article("failed", reason).outcome = "rejected"
 
+    def take_back(self, reason: str) -> None:
+        """Its stored article no longer counts. It is asked for again when the terms or rights change."""
+        self.articles, self.body, self.outcome, self.reason = [], None, "rejected", reason
+        self.page.state, self.page.reason, self.page.articles = "barred", reason, 0
+
     def postpone(self) -> None:
         """The run's limit came before the last of its articles."""
         self.page.state, self.articles, self.body = "queued", [], None

@@ -14,6 +14,7 @@ from rubrika.crawler.health import FAILURES_IN_A_ROW, TAKEN_BACK
 from rubrika.crawler.items import REMOVED, PageItem
 from rubrika.crawler.queueing import merge_pages, set_link_depths
 from rubrika.crawler.store_thread import StoreFailed, StoreThread
+from rubrika.crawler.wordpress.closed_posts import take_back_closed_posts
 from rubrika.errors import RubrikaError
 from rubrika.storage.articles.ingest import ingest
 from rubrika.storage.articles.preparation import Prepared, Refused, prepare
@@ -126,6 +127,11 @@ def _save(connection: Connection, batch: _Batch, waiting: dict[Crawl, _Waiting])
     for crawl, items in batch.items():
         if crawl.follows_links:
             set_link_depths(connection, items, crawl.texts_seen, crawl.scope.until)
+    everything = [item for items in batch.values() for item in items]
+    take_back_closed_posts(connection, everything)
+    waiting = {
+        crawl: [(item, each) for item, each in some if item.articles] for crawl, some in waiting.items()
+    }
     while taken := _up_to_the_limits(waiting, changes):
         _ingest(connection, taken, changes)
     for articles in waiting.values():
@@ -134,7 +140,6 @@ def _save(connection: Connection, batch: _Batch, waiting: dict[Crawl, _Waiting])
     for crawl, items in batch.items():
         for item in items:
             _count(item, changes[crawl])
-    everything = [item for items in batch.values() for item in items]
     queue.save(connection, (item.page for item in everything))
     keep_pages(connection, [item.body for item in everything if item.body])
     for crawl, items in batch.items():

@@ -23,8 +23,10 @@ from rubrika.crawler.spiders.base import DiscoverySpider
 from rubrika.crawler.spiders.links import FrontPageSpider
 from rubrika.crawler.wordpress import api
 from rubrika.crawler.wordpress.api import ORDERS, PER_PAGE, Order, Progress
-from rubrika.crawler.wordpress.posts import Post, Term
+from rubrika.crawler.wordpress.posts import STORED_TYPE, Post, Term
+from rubrika.crawler.wordpress.sampling import CLOSED
 from rubrika.crawler.wordpress.storing import Mismatch, PostStore
+from rubrika.storage.queue.bodies import requeue_type
 
 log = logging.getLogger("rubrika.crawl")
 
@@ -77,6 +79,9 @@ class WordPressSpider(DiscoverySpider):
             self.read += 1
             request = await stages[response.meta["stage"]](posts, total, response.meta["query"])
         except Mismatch as mismatch:
+            if mismatch.reason in CLOSED and not self._progress.mismatch:
+                # If this post is closed, others that the API gave may be too.
+                await self.store.write(requeue_type, self.source, STORED_TYPE)
             self._progress.mismatch = mismatch.post_id
             await self._save()
             return self._give_up(mismatch.reason)

@@ -11,14 +11,22 @@ from itertools import pairwise
 import turbohtml
 
 from rubrika.crawler.extract.extraction import TDM_RESERVED
+from rubrika.crawler.extract.generic.notices import SALES_PITCH
 from rubrika.crawler.items import PageItem
 from rubrika.crawler.wordpress.posts import Post
 from rubrika.text.phrases import phrases
+
+_RESERVED = "a page reserves text and data mining"
+_PAYWALLED = "a page is behind a paywall"
+_CUT = "a page shows only a part of what the API gives"
+CLOSED = frozenset([_RESERVED, _PAYWALLED, _CUT])
+"""The differences which show that a page keeps back what the API gave."""
 
 _WORD = re.compile(r"[^\W_]+")
 _CLOSED_IN_HEAD = re.compile(r'noai|tdm-reservation|isAccessibleForFree"\s*:\s*"?(?i:false)')
 _BREAKS_OFF = re.compile(r"(?:…|\.\.\.)\]?(?: \S+){0,3}$")
 _SOUNDS_CLOSED = re.compile(r"(?i)premium|pay|paid|member|subscri|restrict|lock|plus|předplat|placen|مشترك")
+_ASKS_FOR_PAYMENT = ("HTTP 402", f"only {SALES_PITCH}")
 _OWN_CLASS = re.compile(r"(?:post|tag|category)-")
 _FEWEST_WORDS = 8
 _SHORT_TEXT, _LONGEST_TEASER = 400, 1500
@@ -85,16 +93,17 @@ def shows_lead(post: Post, page: PageItem) -> bool:
 def difference(post: Post, page: PageItem) -> str | None:
     """In words, how the post's page differs in a way that matters."""
     if page.reason == TDM_RESERVED:
-        return "a page reserves text and data mining"
+        return _RESERVED
+    if page.reason in _ASKS_FOR_PAYMENT or any(article.kind == "paywalled" for article in page.articles):
+        return _PAYWALLED
     if not page.body:
         return f"a post's page cannot be read ({page.reason})"
-    if any(article.kind == "paywalled" for article in page.articles):
-        return "a page is behind a paywall"
     given = _pairs(post.text)
     shown = " ".join(map(_visible_text, [page.body.body, *(body for _, body in page.body.further)]))
     on_page = _pairs(page.articles[0].text) if page.articles else set()
     if len(given - on_page - _pairs(shown)) > _HIDDEN_SHARE * len(given):
-        return "a page shows less than the API gives"
+        # A maintenance page has none of the post.
+        return _CUT if len(given & on_page) >= _FEWEST_WORDS else "a page does not show what the API gives"
     if len(on_page - given - _pairs(post.lead)) > max(_MISSING_PAIRS, _MISSING_SHARE * len(on_page)):
         return "a page shows more than the API gives"
     return None

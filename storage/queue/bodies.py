@@ -2,12 +2,12 @@
 
 import json
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date
 from typing import Self
 
 from msgspec import Struct
-from sqlalchemy import Connection, bindparam, case, delete, func, select, update
+from sqlalchemy import Connection, bindparam, case, delete, exists, func, select, update
 
 from rubrika.storage.bulk import among, insert_rows
 from rubrika.storage.tables.articles import articles
@@ -20,6 +20,7 @@ else:
 
 # Lists the further pages that are packed after the first. No HTTP header can have this name.
 _FURTHER = ":further"
+_TYPE = page_bodies.c.headers["content-type"].as_string()
 
 
 class StoredPage(Struct, frozen=True):
@@ -97,6 +98,20 @@ def stored_pages(connection: Connection, source: str, after: int = 0, limit: int
         StoredPage(id_, url, headers, packed, section, day, tuple(keywords or ()))
         for id_, url, headers, packed, section, day, keywords in rows
     ]
+
+
+def of_type(connection: Connection, page_ids: Collection[int], content_type: str) -> dict[int, StoredPage]:
+    query = select(page_bodies).where(
+        among(connection, page_bodies.c.page_id, page_ids), content_type == _TYPE
+    )
+    return {row.page_id: StoredPage(*row) for row in connection.execute(query)} if page_ids else {}
+
+
+def requeue_type(connection: Connection, source: str, content_type: str) -> None:
+    """Queue again the source's finished pages that were stored with this type."""
+    has_type = exists().where(page_bodies.c.page_id == pages.c.id, content_type == _TYPE)
+    finished = update(pages).where(pages.c.source == source, pages.c.state == "done", has_type)
+    connection.execute(finished.values(state="queued"))
 
 
 def queued_urls(connection: Connection, page_ids: Iterable[int]) -> dict[int, str]:

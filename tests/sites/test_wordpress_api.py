@@ -9,6 +9,7 @@ from uuid import uuid4
 import pytest
 
 import rubrika
+from rubrika.crawler.wordpress.closed_posts import TAKEN_BACK
 from tests.sites.posts import invented_posts, mistakes, stored_articles
 
 COUNT = 20
@@ -145,6 +146,40 @@ def test_the_api_is_no_way_round_a_paywall(site):
     closed = [post for post in site.posts if "kultura" in post.categories]
     texts = "\n".join(article.text for article in site.articles())
     assert texts and not any(post.paragraphs[-1] in texts for post in closed)
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        "add_action('wp_head', fn() => CLOSED && print('<meta name=robots content=noai>'));",
+        "add_filter('the_content', fn($text) => CLOSED ? wp_trim_words($text, 20) : $text, 99);",
+    ],
+    ids=["reserved", "cut"],
+)
+def test_one_closed_page_has_all_posts_from_the_api_checked(site, closing, db, tmp_path):
+    def exported():
+        folder = rubrika.export(tmp_path / "out", original=True, db=db).directory
+        return {json.loads(line)["url"] for path in folder.glob("cs/*.jsonl") for line in path.open()}
+
+    def crawl(**options):
+        site.take_requests()
+        return rubrika.crawl(site.url, delay=0, db=db, **options)[0]
+
+    crawl()
+    everything, compared = exported(), site.take_requests()
+    missed = next(p for p in site.posts if p.url in everything and p.url[len(site.url) :] not in compared)
+    [new] = invented_posts("cs", 1, seed=77)
+    site.publish([new])
+    site.php("update_option('closed', $in)", [missed.id, new.id])
+    site.plugin(closing.replace("CLOSED", "is_single(get_option('closed'))"))
+    run = crawl()
+    assert run.rejected[TAKEN_BACK] == 1 and exported() - {new.url} == everything - {missed.url}
+    rubrika.reextract(run.source, db=db)
+    assert not crawl().rejected[TAKEN_BACK] and missed.url not in exported()
+    site.php("update_option('closed', [-1])")
+    crawl(rights="licensed")
+    assert missed.url in exported()
+    site.php("wp_delete_post($in, true)", site.posts.pop().id)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ from rubrika.crawler.extract.page import Page
 from rubrika.text.markup.lines import UNSEEN, Line
 from rubrika.text.phrases import lower_case_phrases, phrases, squeezed
 
+SALES_PITCH = "an offer of subscription"
+
 # Sizes are in characters.
 _LONGEST_STUB = 1500
 """Many pages that are declared closed carry the whole article, which is longer."""
@@ -45,7 +47,7 @@ def notice_in(page: Page, title: str, lines: list[str], dated: bool, language: s
         return "a password form"
     # News of a rise in the price of subscriptions has a date, and does not address its reader.
     if (not dated or share("offer") > _MOST) and share("sales") > _MOST:
-        return "an offer of subscription"
+        return SALES_PITCH
     return None
 
 
