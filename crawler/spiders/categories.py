@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator
+from datetime import date
 from typing import Any
 
 from msgspec import structs
@@ -21,6 +22,7 @@ from rubrika.crawler.spiders.sitemaps import SitemapSpider
 from rubrika.storage.articles.ingest import ingest
 from rubrika.storage.articles.preparation import Prepared, Refused, prepare
 from rubrika.storage.articles.record import Article
+from rubrika.storage.queue import pages as queue
 from rubrika.storage.queue import sections, site_state
 from rubrika.storage.queue.bodies import StoredPage
 from rubrika.text.phrases import bare, is_general_section, squeezed
@@ -30,7 +32,7 @@ _COUNT = re.compile(r"\s*[(\[]\d+[)\]]$")
 _MOST_CATEGORIES = 100
 _LONGEST_NAME = 60
 _MOST_BARREN_PAGES = 2
-"""So many pages in a row that name none of the new articles end a category."""
+"""So many pages in a row that name none of the new articles end a category, unless those are yet to come."""
 _BATCH = 100
 
 
@@ -47,6 +49,8 @@ class CategorySpider(DiscoverySpider):
         self._listed: dict[str, set[int]] = defaultdict(set)
         """The pages that each category lists."""
         self._seen: set[str] = set()
+        self._oldest = date.max
+        """The day of the oldest article without a section."""
 
     async def start(self) -> AsyncIterator[Request]:
         """Only stored articles tell whether it is needed."""
@@ -67,6 +71,7 @@ class CategorySpider(DiscoverySpider):
             return
         new = await self.store.read(sections.articles_after, self.source, await self.bookmark() or 0)
         self._waiting = {article.key: article.page_id for article in new if not article.section}
+        self._oldest = min((each.day for each in new if each.day and not each.section), default=date.max)
         if 2 * len(self._waiting) > len(new):
             for request in self._requests(indexes, self.parse_index):
                 await self.follow(request)
@@ -91,13 +96,13 @@ class CategorySpider(DiscoverySpider):
                     indexes.append(url)
         return list(self._requests(indexes, self.parse_index))
 
-    def parse_listing(self, response: Response, name: str, barren: int) -> list[Request]:
+    async def parse_listing(self, response: Response, name: str, barren: int) -> list[Request]:
         if not (document := self._document(response)):
             return []
-        keys = (self.site.key(url) for url in filter(None, map(self.site.own, links(document, _ENTRIES))))
+        keys = [self.site.key(url) for url in filter(None, map(self.site.own, links(document, _ENTRIES)))]
         found = {self._waiting[key] for key in keys if key in self._waiting} - self._listed[name]
         self._listed[name] |= found
-        if (barren := 0 if found else barren + 1) == _MOST_BARREN_PAGES:
+        if (barren := 0 if found or await self._are_newer(keys) else barren + 1) == _MOST_BARREN_PAGES:
             return []
         own = listing_of(response.meta["listing"])
         others = [
@@ -108,6 +113,12 @@ class CategorySpider(DiscoverySpider):
         # The next page is the lowest that was not yet read.
         unread = sorted(set(others) - self._seen, key=lambda url: (len(url), url))
         return list(self._requests(unread[:1], self.parse_listing, name=name, barren=barren))
+
+    async def _are_newer(self, keys: list[str]) -> bool:
+        """Whether a listing has yet to reach the oldest of the articles, as after a run on the backlog."""
+        known = await self.store.read(queue.known, self.source, keys)
+        days = [page.latest for page in known.values() if page.latest]
+        return 2 * sum(day > self._oldest for day in days) > len(days)
 
     def listing_failed(self, request: Request, error: FetchError) -> None:
         """The articles are stored, so the run is sound. The next one tries again."""

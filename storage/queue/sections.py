@@ -1,6 +1,7 @@
 """Pages whose articles have no section, and the sections that a crawl finds for them afterwards."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select, update
@@ -14,6 +15,7 @@ from rubrika.storage.tables.crawl import page_bodies, pages
 class NewArticle(NamedTuple):
     id: int
     section: str | None
+    day: date | None
     page_id: int
     key: str
     """Its page's, in the queue."""
@@ -22,7 +24,7 @@ class NewArticle(NamedTuple):
 def articles_after(connection: Connection, source: str, after: int) -> list[NewArticle]:
     """The source's crawled articles with a higher id, in order."""
     query = (
-        select(articles.c.id, articles.c.section, pages.c.id, pages.c.key)
+        select(articles.c.id, articles.c.section, articles.c.published_on, pages.c.id, pages.c.key)
         .join(pages, pages.c.id == articles.c.page_id)
         # As an expression, the source cannot draw the planner away from reading a range of ids.
         .where(articles.c.source + "" == source, articles.c.id > after)

@@ -1,5 +1,7 @@
 """A site whose articles do not show their categories, which only its listings know."""
 
+from datetime import date
+
 import rubrika
 
 
@@ -43,6 +45,14 @@ def test_categories_are_learnt_from_listings_night_after_night(paper, crawl, row
     crawl(paper.url)
     assert sections(rows)[paper.listed[20]] == "Town"
     assert "/categories/0/page/4/" not in paper.asked("/categories/")
+
+
+def test_articles_of_the_backlog_are_found_deep_in_the_listings(paper, crawl, rows):
+    for day in range(1, 21):
+        paper.publish(published=f"2020-05-{day:02}T10:00:00+00:00")
+    file_under(paper, {"Town": paper.listed, "Sport": [], "Arts": []})
+    crawl(paper.url, until=date(2020, 5, 4))
+    assert list(sections(rows).values()) == ["Town"] * 4
 
 
 def test_no_listing_is_read_where_articles_show_their_section(paper, crawl, rows):
