@@ -1,19 +1,23 @@
 """Articles from WARC files and saved pages, by the same extraction as in a crawl."""
 
 import io
+import pickle
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from html import unescape
+from itertools import chain
 from pathlib import Path
-from typing import IO, NamedTuple, TypeAlias
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple, TypeAlias, cast
 from urllib.parse import quote
 
 from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding
 
-from rubrika.crawler.extract import MAX_PAGE_BYTES, Extracted, extract_page
+from rubrika.crawler.extract import FURTHER_PAGE, MAX_PAGE_BYTES, Extracted, extract_page
+from rubrika.crawler.extract.addresses import path_of
 from rubrika.crawler.extract.extraction import TDM_RESERVED
 from rubrika.crawler.hosts import host_of, origin_of
 from rubrika.crawler.page_rules import PageRules
@@ -95,7 +99,16 @@ class _TermsFile(NamedTuple):
     body: bytes
 
 
-_Outcome: TypeAlias = _Page | _TermsFile | Damage | str | None
+class _Part(NamedTuple):
+    """A page of an article that has several."""
+
+    response: Response
+    alone: _Page | str
+    """What it gives without the others."""
+    next_page: str | None
+
+
+_Outcome: TypeAlias = _Page | _Part | _TermsFile | Damage | str | None
 """What one record gave. A string is the reason for skipping it."""
 
 
@@ -105,20 +118,22 @@ def read_warc(
     map_: Mapper = map,
     reservations: Reservations | None = None,
 ) -> Iterator[Article | Skipped]:
-    """In the order of the file. An archived robots.txt or tdmrep.json holds for the pages after it.
+    """In the order of the file, but articles of several pages last.
 
+    An archived robots.txt or tdmrep.json holds for the pages after it.
     Without `options.source` each site is a source, under the name that a crawl would give it.
     """
     options, reservations = options or Options(), reservations or Reservations()
     with file.open("rb") if isinstance(file, Path) else nullcontext(file) as stream:
         batches = map_(partial(_read_batch, options, reservations.rights), _batches(stream))
-        for number, outcome in enumerate((outcome for batch in batches for outcome in batch), 1):
+        numbered = enumerate(chain.from_iterable(batches), 1)
+        for number, outcome in _with_further_pages(numbered, options, reservations.rights):
             if isinstance(outcome, Damage | str):
                 yield Skipped(f"record {number}", str(outcome), isinstance(outcome, Damage))
             elif isinstance(outcome, _TermsFile):
                 reservations.add_file(*outcome)
                 yield Skipped(f"record {number}", "not HTML")
-            elif outcome:
+            elif isinstance(outcome, _Page):
                 source = outcome.articles[0].source
                 reservation = reservations.of(outcome.url) or outcome.reservation
                 if reservation and not reservations.rights.cover(source):
@@ -174,7 +189,48 @@ def _read_batch(options: Options, rights: Rights, batch: bytes | list[Record]) -
     return [_read_response(each, options, rights) if isinstance(each, Response) else each for each in listed]
 
 
-def _read_response(response: Response, options: Options, rights: Rights) -> _Outcome:
+def _with_further_pages(
+    outcomes: Iterable[tuple[int, _Outcome]], options: Options, rights: Rights
+) -> Iterator[tuple[int, _Outcome]]:
+    """An article's pages can be anywhere in the file, so they wait on disk until its end."""
+    firsts: list[tuple[int, int]] = []
+    further: dict[tuple[str | None, str], int] = {}
+    with TemporaryFile() as spool:
+
+        def load(offset: int) -> _Part:
+            spool.seek(offset)
+            return cast(_Part, pickle.load(spool))
+
+        for number, outcome in outcomes:
+            if not isinstance(outcome, _Part):
+                yield number, outcome
+                continue
+            if outcome.next_page:
+                firsts.append((number, spool.tell()))
+            else:
+                further[_address(outcome.response.url)] = spool.tell()
+                yield number, outcome.alone
+            pickle.dump(outcome, spool)
+        for number, offset in firsts:
+            pages: list[Response] = []
+            outcome = load(offset)
+            while isinstance(outcome, _Part):
+                # Each is used once, so links that lead in a circle end.
+                if (found := further.pop(_address(outcome.next_page or ""), None)) is None:
+                    outcome = outcome.alone
+                else:
+                    pages.append(load(found).response)
+                    outcome = _read_response(outcome.response, options, rights, pages)
+            yield number, outcome
+
+
+def _address(url: str) -> tuple[str | None, str]:
+    return host_of(url), path_of(url)
+
+
+def _read_response(
+    response: Response, options: Options, rights: Rights, further: Sequence[Response] = ()
+) -> _Outcome:
     if not (host := host_of(response.url)):
         return "no web address"
     if not options.keeps_host(response.url):
@@ -188,21 +244,33 @@ def _read_response(response: Response, options: Options, rights: Rights) -> _Out
     if options.only_languages and not options.language and _is_in_other_language(response, options):
         return OTHER_LANGUAGE
     for name, rules in _built_in().get(host, [(host, _any_site(options.language))]):
-        found, reservation = _extract(response, rules, options.source or name, rights)
+        found, reservation = _extract(response, rules, options.source or name, rights, further)
         if found.articles:
             break
+    if found.rejected == FURTHER_PAGE:
+        return _Part(response, FURTHER_PAGE, None)
     if not (articles := [article for article in found.articles if options.keeps_language(article.language)]):
         return found.rejected or OTHER_LANGUAGE
     if options.source:
         # Several sites may share it, and their paths.
         articles = [replace(a, external_id=f"{host}/{a.external_id.lstrip('/')}") for a in articles]
-    return _Page(response.url, articles, reservation)
+    page = _Page(response.url, articles, reservation)
+    return _Part(response, page, found.next_page) if found.next_page else page
 
 
-def _extract(page: Response, rules: PageRules, source: str, rights: Rights) -> tuple[Extracted, str | None]:
+def _extract(
+    page: Response, rules: PageRules, source: str, rights: Rights, further: Sequence[Response] = ()
+) -> tuple[Extracted, str | None]:
     """With the page's own reservation, if the user's rights have overridden one."""
     extract = partial(
-        extract_page, page.body, page.url, page.headers.get("content-type"), page.headers, rules, source
+        extract_page,
+        page.body,
+        page.url,
+        page.headers.get("content-type"),
+        page.headers,
+        rules,
+        source,
+        further=[(each.url, each.body) for each in further],
     )
     found = extract()
     if found.rejected == TDM_RESERVED and rights.cover(source):

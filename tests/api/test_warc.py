@@ -275,3 +275,19 @@ def test_a_dask_cluster_gives_what_one_process_gives(sqlite_db, tmp_path, monkey
     with distributed.LocalCluster(**local) as cluster:
         assert rubrika.import_files(path, cluster=cluster.scheduler_address, db=sqlite_db).added == 20
     assert rubrika.import_files(path, db=sqlite_db).unchanged == 20
+
+
+@pytest.mark.parametrize("order", [(1, 2, 3), (3, 1, 2), (1, 2), (1, 3)])
+def test_an_articles_pages_are_joined_wherever_they_lie(order):
+    def part(n):
+        links = "".join(f"<a href='/bridge{f'?page={m}' * (m > 1)}'>{m}</a> " for m in (1, 2, 3) if m != n)
+        body = (
+            f"<title>The bridge</title><article><h1>The bridge</h1><p>Part {n}. {TEXT}</p>{links}</article>"
+        )
+        return record("bridge" + f"?page={n}" * (n > 1), body.encode())
+
+    data = record(7).join(map(part, order))
+    *others, article = read_warc(io.BytesIO(data))
+    whole = 3 if len(order) == 3 else 2 if 2 in order else 1
+    assert article.text == "\n".join(f"Part {n}. {TEXT}" for n in range(1, whole + 1))
+    assert sum(isinstance(each, Skipped) for each in others) == len(order) - 1
