@@ -30,7 +30,7 @@ _IF_UNDATED = (3, 3, 8, 8)
 _IF_UNDER_OWN_HEADLINE_OR_DATE = (3, 3, 5, 5)
 _IF_DATED_BY_ADDRESS = (5, 8, _NEVER, _NEVER)
 _IF_LIKE_AN_ARTICLE = (8, _NEVER, _NEVER, _NEVER)
-# Addresses that lead to one page, as by a redirect, are more often just its other spellings.
+# Addresses that lead to one page or name one article are more often just its other spellings.
 _IF_ALIASES = (6, 8, _NEVER, _NEVER)
 
 _TOPIC_CHARACTERS = 1500
@@ -46,6 +46,10 @@ _VOLATILE = re.compile(
 _MOST_VOLATILE = 6
 _DIGIT_OR_SLASH = re.compile(r"[\d/]")
 _FIGURE = re.compile(r" [^ 0-9]*+[0-9][^ ]*")
+# What ends the address of an article's form for printing, or for phones.
+_OTHER_FORM = re.compile(r"(?:\.\w+)?(?:/(?:amp|print|tisk))?/?(?:[?&][a-z]+=(?:1|true|amp|print))?$")
+_NUMBER_OR_SLUG = re.compile(r"\d{3,}|[\w%]+(?:-[\w%]+){2,}")
+_DATE = re.compile(r"(?:19|20)\d\d(?:-?\d\d){0,2}")
 _TITLE_PARTS = re.compile(r" [-–—|] |: ")
 
 
@@ -68,6 +72,13 @@ class Sighting:
     @property
     def address(self) -> tuple[str, int]:
         return self.article.external_id, self.article.page_id or 0
+
+    @cached_property
+    def name(self) -> str:
+        """What the addresses of one article share: its number or slug, in any folder or form for printing."""
+        address = self.article.external_id
+        last = re.split("[/=]", _OTHER_FORM.sub("", address, 1))[-1]
+        return last if _NUMBER_OR_SLUG.fullmatch(last) and not _DATE.fullmatch(last) else address
 
     @cached_property
     def text(self) -> str:
@@ -186,7 +197,7 @@ def weight(sighting: Sighting, others: Collection[Sighting]) -> float:
     if sighting.replaces:
         return 1 / FEWEST_ADDRESSES
     article, size = sighting.article, bisect_left(_SIZES, sighting.length)
-    if any(other.article.external_id == article.external_id for other in others):
+    if any(other.name == sighting.name for other in others):
         needed = _NEVER if article.published_on else _IF_ALIASES[size]
     elif not article.published_on:
         needed = _NEVER if size == len(_SIZES) and sighting.on_topic else _IF_UNDATED[size]

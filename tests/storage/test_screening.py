@@ -116,6 +116,24 @@ def test_real_copies_and_reports_on_a_template_are_articles(crawl, story):
     assert (result.added, result.held) == (114, [])
 
 
+@pytest.mark.parametrize(
+    "addresses",
+    [
+        ["/zpravy/4711", "/sport/4711.html", "/zpravy/4711/amp/", "/zpravy/4711?print=1"],
+        ["/clanek.php?id=4711", "/tisk.php?id=4711", "/clanek.php?id=4711&mobil=1"],
+        ["/2025/03/04/do-konce-roku/", "/amp/do-konce-roku", "/sport/do-konce-roku"],
+    ],
+)
+def test_a_short_undated_article_at_several_addresses_is_no_stub(crawl, story, addresses):
+    brief = story("", paragraphs=1) | {"published_on": None}
+    assert crawl(*(brief | {"external_id": each} for each in addresses)).added == len(addresses)
+
+
+@pytest.mark.parametrize("form", ["/2025/{}/", "/{}/2025-03-04", "/100/{}", "/all-the-news/?p={}"])
+def test_a_date_or_a_folder_in_common_makes_no_addresses_one(crawl, form):
+    assert crawl(*(stub(form.format(n)) for n in (7, 8, 9))).rejected == {STUB: 3}
+
+
 def test_files_are_not_screened(add):
     assert add(*(stub(str(n)) for n in range(10))).added == 10
 
