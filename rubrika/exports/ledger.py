@@ -22,7 +22,8 @@ from rubrika.errors import RubrikaError
 from rubrika.exports.compression import read_lines
 from rubrika.exports.formats.jsonl import public_id
 from rubrika.exports.splits import contains
-from rubrika.storage.articles.exportable import identify
+from rubrika.storage.articles.exportable import identify, read_wordings
+from rubrika.text.cleaning import redact_stored
 
 NAME = "ledger.gz"
 ENTRY = np.dtype([("key", "<u8"), ("digest", "<i8"), ("text_key", "<u8"), ("words", "<u4")])
@@ -34,6 +35,11 @@ _AT_ONCE = 10_000
 def line(source: str, external_id: str, digest: int, text_key: int, words: int) -> bytes:
     entry = _PACKED.pack(_key(source, external_id), digest, text_key, words)
     return msgspec.json.encode((source, public_id(external_id), b64encode(entry).decode())) + b"\n"
+
+
+def redacted_digest(title: str | None, text: str, language: str | None) -> int:
+    """For an article with personal data, which could be guessed from a hash of its stored text. Negative."""
+    return ~(xxh3_64_intdigest(redact_stored(f"{title or ''}\n{text}", language).encode()) >> 1)
 
 
 def create(path: Path) -> IO[bytes]:
@@ -63,6 +69,15 @@ class Comparison:
             ids, digests, groups = np.array([(a.id, a.digest, a.group) for a in part], np.int64)[found].T
             self.ids[places], self.groups[places] = ids, groups
             self.edited[places] = digests != self.entries["digest"][places]
+        self._compare_redacted(connection)
+
+    def _compare_redacted(self, connection: Connection) -> None:
+        digests = self.entries["digest"]
+        redacted = np.flatnonzero((digests < 0) & (self.ids != 0))
+        for places in np.array_split(redacted, len(redacted) // _AT_ONCE + 1):
+            ids = self.ids[places].tolist()
+            stored = read_wordings(connection, ids)
+            self.edited[places] = digests[places] != [redacted_digest(*stored[id_]) for id_ in ids]
 
     def names(self, chosen: NDArray[np.bool_]) -> list[dict[str, str]]:
         """The source and id of the chosen entries."""

@@ -17,7 +17,7 @@ from rubrika.exports.options import ExportOptions
 from rubrika.exports.splits import sentence_keys, split_of
 from rubrika.storage.topics.shelves import Shelf
 from rubrika.text.cleaning import clean_article
-from rubrika.text.personal_data import has_placeholder, redact_name
+from rubrika.text.personal_data import REASONS, has_placeholder, redact_name
 from rubrika.text.presets import PRESETS, merge_letters
 from rubrika.text.quality import why_unfit
 
@@ -125,8 +125,11 @@ class Renderer:
                 continue
             rendered.text_key = text_key
             if self.for_splits:
+                digest = article.digest
+                if not cleaned.keys().isdisjoint(REASONS.values()):
+                    digest = ledger.redacted_digest(article.title, stored, article.language)
                 rendered.ledger_line = ledger.line(
-                    article.source, article.external_id, article.digest, text_key, rendered.words
+                    article.source, article.external_id, digest, text_key, rendered.words
                 )
                 rendered.sentence_keys = b"" if options.original else sentence_keys(document.text)
                 if rendered.split != "train" or options.after or options.mix:

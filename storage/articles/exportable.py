@@ -88,6 +88,16 @@ def identify(connection: Connection) -> Iterator[Identity]:
     return map(Identity._make, connection.execute(query, execution_options={"yield_per": 10_000}))
 
 
+def read_wordings(
+    connection: Connection, ids: Sequence[int]
+) -> dict[int, tuple[str | None, str, str | None]]:
+    """Each one's title, text and language."""
+    query = select(*articles.c["id", "title", "text", "language"]).where(
+        among(connection, articles.c.id, ids)
+    )
+    return {id_: (title, text, language) for id_, title, text, language in connection.execute(query)}
+
+
 def read_encoded_texts(connection: Connection, ids: Sequence[int]) -> dict[int, bytes]:
     """In UTF-8. Decoding a text only to send it to a worker costs more than reading it."""
     text = articles.c.text

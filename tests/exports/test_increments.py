@@ -90,3 +90,22 @@ def test_what_cannot_be_followed_says_why(sqlite_db, news, out, tmp_path):
     del manifest["files"]["ledger.gz"]
     (out / "manifest.json").write_text(json.dumps(manifest))
     refused("export it once more", tmp_path / "next", out)
+
+
+def test_the_ledger_tells_nothing_of_personal_data_and_still_finds_an_edit(db, news, out, tmp_path):
+    def store(phone, more=""):
+        text = f"{news.article(1).text} Volejte starostovi na telefon {phone}, řekla mluvčí.{more}"
+        (tmp_path / "news.jsonl").write_text(json.dumps({"id": "1", "text": text}))
+        rubrika.import_files(tmp_path / "news.jsonl", language="cs", update_text=True, db=db)
+
+    def edited():
+        return rubrika.export(tmp_path / "next", after=out, db=db).changes.edited
+
+    store("601 020 345")
+    rubrika.export(out, db=db)
+    assert edited() == []
+    store("601 020 346")
+    rubrika.export(tmp_path / "other", db=db)
+    assert (out / "ledger.gz").read_bytes() == (tmp_path / "other/ledger.gz").read_bytes()
+    store("601 020 346", " Potvrdil to i radní.")
+    assert edited() == [{"source": "news", "id": "1"}]
