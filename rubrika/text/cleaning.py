@@ -18,6 +18,11 @@ _LETTER = re.compile(r"[^\W\d_]")
 _BULLET = re.compile(r"^(?:[*•·▪●►… ]|[-–.](?!\d))+")
 _FIGURE = re.compile("[0-9:٠-٩]")
 _OPENING = 12
+_BREAKS_OFF = re.compile(r"[^\W\d_],? ?[\[(]?(?:…|\.\.\.)[\])]?(?: [^\s.!?؟]+){0,3}$")
+_LONGEST_ENDING = 60
+"""Characters."""
+_LONGEST_TEASER = 150
+"""Words."""
 
 
 class CleanText(NamedTuple):
@@ -77,6 +82,7 @@ def clean_article(
                 sentences.append(sentence)
         if sentences:
             body.append(sentences)
+    _cut_broken_ending(body, dropped)
     heading = split_sentences(headline, language) if headline else []
     return CleanText(heading, body, " ".join(chain.from_iterable(body)), repeats)
 
@@ -174,6 +180,17 @@ def _cut_sign_off(lines: list[str], desk: Newsroom, dropped: Counter[str]) -> No
     if lines and (found := desk.find_sign_off(lines[-1])):
         dropped["credit"] += 1
         lines[-1:] = filter(None, [lines[-1][: found.start()].strip()])
+
+
+def _cut_broken_ending(body: list[list[str]], dropped: Counter[str]) -> None:
+    """A teaser stops in the middle of a sentence, perhaps before a link such as "Read more"."""
+    if not (body and _BREAKS_OFF.search(" ".join(body[-1][-2:])[-_LONGEST_ENDING:])):
+        return
+    cut = len(body[-1]) - (1 if _BREAKS_OFF.search(body[-1][-1]) else 2)
+    # One that has nothing else is left to the filter of stubs.
+    if (cut or len(body) > 1) and sum(s.count(" ") for s in chain.from_iterable(body)) < _LONGEST_TEASER:
+        dropped["broken off"] += 1
+        body[-1:] = filter(None, [body[-1][:cut]])
 
 
 def _is_row(sentence: str) -> bool:

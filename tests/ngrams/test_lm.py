@@ -2,6 +2,7 @@ import gzip
 import json
 import subprocess
 import sys
+import textwrap
 from collections import Counter
 from datetime import date
 
@@ -324,3 +325,18 @@ def test_the_command(filled, cli, text_file):
     result = json.loads(cli("--db", filled, "lm", "a.arpa", "--order", 4, "--json").stdout)
     assert (len(result["ngrams"]), result["word_list"], result["test"]) == (4, "a.vocab", None)
     cli("--db", filled, "lm", "a.arpa", "--order", 9, status=2)
+
+
+@pytest.mark.parametrize("width", [30, 45, 72])
+@pytest.mark.parametrize(
+    ("language", "sentence"),
+    [
+        ("cs", "Starosta Lhoty Jan Malý slíbil, že most přes Labe opraví za 5 mil. Kč do konce roku."),
+        ("ar", "أكد مدير البلدية أن العمل في الجسر الجديد سينتهي قبل نهاية هذا العام كما وعد السكان من قبل."),
+    ],
+)
+def test_prose_gives_the_same_sentences_when_it_is_wrapped(language, sentence, width):
+    paragraphs = [sentence[:14], f"{sentence} {sentence}", sentence]
+    wrapped = "\n\n".join(textwrap.fill(paragraph, width) for paragraph in paragraphs)
+    plain = transcript_sentences("\n".join(paragraphs), language, "spoken")
+    assert plain.count("\n") == 3 and transcript_sentences(wrapped, language, "spoken") == plain

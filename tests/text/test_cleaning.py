@@ -184,3 +184,17 @@ def test_any_text_gives_plain_lines(title, text, language):
 def test_a_long_run_of_one_piece_ends(piece, language):
     text = f"{BODY} {piece * (200_000 // len(piece))} [/ konec)"
     assert len("".join(sentences(text, language))) <= len(text)
+
+
+@pytest.mark.parametrize("ending", ["…", "...", " […]", "… Číst dál", "... Celý článek »"])
+@pytest.mark.parametrize("gap", [" ", "\n"])
+def test_a_teaser_loses_the_sentence_in_which_it_breaks_off(ending, gap):
+    dropped = Counter()
+    text = f"{BODY}{gap}Starosta v pondělí řekl, že oprava bude{ending}"
+    assert sentences(text, title="Mosty", dropped=dropped) == ["Mosty", BODY]
+    assert +dropped == {"broken off": 1}
+
+
+def test_an_ellipsis_within_the_text_or_a_quotation_stays():
+    for ending in ("Starosta váhal… a pak oba mosty zavřel.", "Starosta k tomu řekl jen: „Uvidíme…“"):
+        assert len(sentences(f"{BODY} {ending}")) == 2
