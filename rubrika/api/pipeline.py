@@ -10,10 +10,9 @@ from typing import Any
 from rubrika.api.crawling import Crawled, SiteName, crawl
 from rubrika.api.exporting import Exported, export
 from rubrika.api.labels.labelling import label
-from rubrika.api.labels.schemes import refresh_schemes
+from rubrika.api.labels.schemes import check_scheme, refresh_schemes
 from rubrika.api.labels.training import refresh
 from rubrika.classify.methods import METHODS
-from rubrika.classify.schemes.scheme import load_scheme
 from rubrika.crawler.profile import load_profile
 from rubrika.errors import RubrikaError
 from rubrika.exports.options import check_choice
@@ -44,6 +43,11 @@ class Ran:
     errors: list[str] = field(default_factory=list)
     """Empty when everything worked. A failing site or export does not stop the others."""
 
+    @property
+    def other_errors(self) -> list[str]:
+        """Without those of the crawls, which come first."""
+        return self.errors[sum(bool(site.crawl.error) for site in self.sites) :]
+
 
 def run(
     sites: SiteName | Sequence[SiteName],
@@ -65,8 +69,8 @@ def run(
         load_profile(site)
     if method is not None:
         check_choice("method", method, METHODS)
-    if scheme and Path(scheme).suffix == ".toml":
-        load_scheme(scheme)
+    if scheme:
+        check_scheme(scheme, db)
     with claim(Path(out)) as destination:
         destination.earlier()
     return run_job(sites, [{"directory": out, "scheme": scheme}], method, crawl_options, db)
@@ -89,7 +93,9 @@ def run_job(
             return ran
         if free:
             ran.sites = [Harvest(crawled) for crawled in crawl(list(free), db=store, **crawl_options)]
-        ran.errors += [f"{site.crawl.source}: {site.crawl.error}" for site in ran.sites if site.crawl.error]
+        ran.errors[:0] = [
+            f"{site.crawl.source}: {site.crawl.error}" for site in ran.sites if site.crawl.error
+        ]
         with store.read() as connection:
             filled = set(source_names(connection))
         own = sorted(filled.intersection(free.values()))

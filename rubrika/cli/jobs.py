@@ -44,14 +44,11 @@ def _summary(sites: "list[Harvest]", schemes: dict[str, str], exports: "list[Exp
 
 def _problems(ran: "Ran") -> list[str]:
     """Warns of the crawls that went badly, and returns the errors. Those of many sites become one."""
-    crawled = [site.crawl for site in ran.sites]
-    of_crawls = {f"{run.source}: {run.error}" for run in crawled}
-    others = [error for error in ran.errors if error not in of_crawls]
     try:
-        crawls.report(crawled)
+        crawls.report([site.crawl for site in ran.sites])
     except RubrikaError as error:
-        return [str(error), *others]
-    return others
+        return [str(error), *ran.other_errors]
+    return ran.other_errors
 
 
 @command()

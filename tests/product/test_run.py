@@ -103,6 +103,12 @@ def test_a_folder_that_cannot_take_the_export_is_refused_before_the_crawl(run, s
     assert not Path(sqlite_db).exists()
 
 
+def test_a_mistyped_scheme_is_refused_before_the_crawl(run, sqlite_db):
+    with pytest.raises(rubrika.RubrikaError, match="no scheme 'itpc'"):
+        run("demo-cs", sqlite_db, scheme="itpc")
+    assert not Path(sqlite_db).exists()
+
+
 def test_many_sites_get_a_short_summary_and_one_corpus_a_topic(demo_site, demo_profiles, cli, tmp_path):
     profile = (
         demo_profiles["demo-cs"].read_text(encoding="utf-8").replace("https://zpravodaj.example", demo_site)

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -140,6 +141,15 @@ def refresh_schemes(
 def refresh_default_scheme(store: Store, language: str | None, trained: list[Trained]) -> str:
     """For sources that have neither labels nor a model that fits them. Returns what was done."""
     return _refresh(store, SchemePlan.of(load_scheme(DEFAULT_SCHEME), None), language, None, trained)
+
+
+def check_scheme(scheme: str | os.PathLike[str], db: Location) -> None:
+    """Raises unless it is built in, a sound file, or the name of one that the store has."""
+    # There may be no store yet.
+    with suppress(RubrikaError), open_store(db) as store, store.read() as connection:
+        if any(model.scheme == scheme for model in list_models(connection)):
+            return
+    load_scheme(scheme)
 
 
 def _current_plan(connection: Connection, given: str) -> SchemePlan:
