@@ -1,6 +1,6 @@
 """Word errors of PocketSphinx on synthetic English news, before and after adapting to its own first pass.
 
-Needs flite, and the ABC corpus of NLTK's data: `python -m benchmarks.speech nltk_data/corpora/abc`.
+Needs flite, and the corpus `abc` or `reuters` of NLTK's data: `python -m benchmarks.speech corpora/abc`.
 """
 
 import random
@@ -26,6 +26,15 @@ from rubrika.ngrams.transcripts import transcript_sentences
 VOICES = ("slt", "rms", "awb")
 # The first hundred are for testing, and the next for choosing settings.
 _UNSEEN = 200
+_WIRE = {
+    "mln": "million",
+    "dlr": "dollar",
+    "dlrs": "dollars",
+    "cts": "cents",
+    "pct": "percent",
+    "stg": "sterling",
+    "bpd": "barrels per day",
+}
 
 
 @dataclass
@@ -39,19 +48,55 @@ class Recording:
 
 
 def read_abc(folder: Path) -> Iterator[dict[str, Any]]:
-    """Numbers are spelt here, since `spoken` has no English grammar."""
+    for topic in ("rural", "science"):
+        for n, text in enumerate(re.split(r"\n\s*\n", (folder / f"{topic}.txt").read_text("latin-1"))):
+            title, _, text = text.strip().partition("\n")
+            yield {"id": f"{topic}-{n}", "title": title, "text": text, "labels": [topic]}
+
+
+def read_reuters(folder: Path) -> Iterator[dict[str, Any]]:
+    """Without its tables and ticker symbols, and with the wire's abbreviations written out."""
+    for name, *labels in map(str.split, (folder / "cats.txt").read_text().splitlines()):
+        title, _, text = (folder / name).read_text("latin-1").partition("\n")
+        text = re.sub(r"&lt;([^<>]*)>", lambda tag: tag[1] if " " in tag[1] else "", text)
+        paragraphs = [
+            re.sub(r"\w+", lambda word: _WIRE.get(word[0].lower(), word[0]), " ".join(paragraph.split()))
+            for paragraph in re.split(r"\n {6}", text)
+            if re.search(r'[a-z]\."?\s*$', paragraph) and not re.search(r"\S {3}| vs ", paragraph)
+        ]
+        yield {"id": name, "title": title.title(), "text": "\n".join(paragraphs), "labels": labels}
+
+
+def read_corpus(folder: Path) -> list[dict[str, Any]]:
+    """Its articles of three lines or more, shuffled. Numbers are spelt here, as `spoken` has no English."""
 
     def spell(number: re.Match[str]) -> str:
         is_year = re.fullmatch(r"(19|20)\d\d", number[0])
         return f" {num2words(number[0].replace(',', ''), to='year' if is_year else 'cardinal')} "
 
-    for topic in ("rural", "science"):
-        for n, text in enumerate(re.split(r"\n\s*\n", (folder / f"{topic}.txt").read_text("latin-1"))):
-            text = re.sub(r"\$([\d,.]*\d(?: [mb]illion)?)", r"\1 dollars", text).replace("%", " per cent")
-            text = re.sub(r"\d+(?:,\d{3})*(?:\.\d+)?", spell, text)
-            if transcript_sentences(text, "en", "raw").count("\n") >= 3:
-                title, _, text = text.strip().partition("\n")
-                yield {"id": f"{topic}-{n}", "title": title, "text": text, "labels": [topic]}
+    def spelt(text: str) -> str:
+        text = re.sub(r"\$([\d,.]*\d(?: [mb]illion)?)", r"\1 dollars", text).replace("%", " per cent")
+        return re.sub(r"\d+(?:,\d{3})*(?:\.\d+)?", spell, text)
+
+    articles = [
+        article
+        for read in (read_reuters if (folder / "cats.txt").exists() else read_abc)(folder)
+        for article in [read | {"title": spelt(read["title"]), "text": spelt(read["text"])}]
+        if transcript_sentences(f"{article['title']}\n{article['text']}", "en", "raw").count("\n") >= 3
+    ]
+    random.Random(0).shuffle(articles)
+    return articles
+
+
+def write_dictionary(words: set[str], path: Path) -> None:
+    """PocketSphinx's own pronunciations and, for the words that it lacks, flite's letter-to-sound rules."""
+    with Path(get_model_path("en-us/cmudict-en-us.dict")).open(encoding="utf-8") as file:
+        entries = [entry for entry in file if re.split("[ (]", entry)[0] in words]
+    for word in sorted(words - {entry.split()[0] for entry in entries}):
+        phones = subprocess.check_output(["t2p", word], text=True) if word.isascii() else ""
+        if phones := re.sub(r"pau|\d", "", phones).upper().replace("AXR", "ER").replace("AX", "AH").strip():
+            entries.append(f"{word} {phones}\n")
+    path.write_text("".join(entries), encoding="utf-8")
 
 
 def synthesise(sentence: str, voice: str, folder: Path) -> bytes:
@@ -100,19 +145,16 @@ def fewer_errors(before: list[int], after: list[int]) -> str:
 
 
 @click.command()
-@click.argument("abc", type=click.Path(exists=True, path_type=Path))
-@click.option("--words", default=7000, help="How much to speak.")
-def main(abc: Path, words: int) -> None:
-    articles = list(read_abc(abc))
-    random.Random(0).shuffle(articles)
+@click.argument("corpus", type=click.Path(exists=True, path_type=Path))
+@click.option("--words", default=12_000, help="How much to speak.")
+def main(corpus: Path, words: int) -> None:
+    articles = read_corpus(corpus)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         db = make_store(folder / "store", articles[_UNSEEN:], "en")
         trained = "\n".join(transcript_sentences(a["text"], "en", "spoken") for a in articles[_UNSEEN:])
         general = rubrika.lm(folder / "general.arpa", preset="spoken", db=db)
-        known = set(general.word_list.read_text(encoding="utf-8").split())
-        with Path(get_model_path("en-us/cmudict-en-us.dict")).open(encoding="utf-8") as entries:
-            (folder / "news.dict").write_text("".join(e for e in entries if re.split("[ (]", e)[0] in known))
+        write_dictionary(set(general.word_list.read_text(encoding="utf-8").split()), folder / "news.dict")
 
         def decoder(model: Path) -> Decoder:
             return Decoder(lm=str(model), dict=str(folder / "news.dict"), fwdflat=False, loglevel="FATAL")
@@ -133,7 +175,7 @@ def main(abc: Path, words: int) -> None:
     errors = {name: [recording.errors(name) for recording in recordings] for name in recordings[0].passes}
     report(
         f"Word errors in {len(recordings)} unseen articles and {spoken:,} words, with models of "
-        f"{general.words:,} words (target: 8 % fewer)",
+        f"{general.words:,} words",
         ("model", "errors", "word error rate", "fewer errors (95 % interval)"),
         [
             (name, sum(own), f"{sum(own) / spoken:.1%}", fewer_errors(errors["general"], own))
