@@ -60,6 +60,8 @@ class PageRules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     remove_text: str | None = None
     """A pattern to cut out of the text."""
     ignore_keywords: tuple[str, ...] = ()
+    site_keywords: tuple[str, ...] = ()
+    """Contents of `meta keywords` that are the whole site's, and no article's own."""
     sections: dict[str, str] = {}
     """A section as the site writes it, in a page or in its menu, and the name to store."""
     split_at: str | None = None

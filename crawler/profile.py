@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from string import Formatter
@@ -17,11 +18,14 @@ from rubrika.crawler.hosts import host_of
 from rubrika.crawler.page_rules import PageRules
 from rubrika.errors import UsageError
 from rubrika.storage.queue.runs import last_site
+from rubrika.storage.queue.site_state import bookmark
 from rubrika.text.decoding import decode
 from rubrika.text.toml_files import read_toml
 
 BUILT_IN = Path(__file__).parent / "sites"
 EVERY_LINK = "a[href]"
+SITE_KEYWORDS = "site keywords"
+"""The bookmark with the keywords that the front page has had."""
 
 _Count = Annotated[int, Meta(ge=1, le=10**15)]
 _Number = Annotated[int, Meta(ge=0, le=10**15)]
@@ -215,8 +219,14 @@ def reference(site: str | os.PathLike[str]) -> str:
 
 
 def stored_profile(connection: Connection, site: str) -> Profile:
-    """Like `load_profile`, and for a crawled source's name the profile that it was last crawled with."""
-    return load_profile(site if Path(site).is_file() else last_site(connection, site) or site)
+    """Like `load_profile`, with what crawls have learnt. A source's name gives its last crawl's profile."""
+    profile = load_profile(site if Path(site).is_file() else last_site(connection, site) or site)
+    return with_site_keywords(profile, bookmark(connection, profile.name, SITE_KEYWORDS) or ())
+
+
+def with_site_keywords(profile: Profile, lists: Sequence[str]) -> Profile:
+    rules = replace(profile.article, site_keywords=(*profile.article.site_keywords, *lists))
+    return replace(profile, article=rules)
 
 
 def _check_template(path: str, **sample: object) -> None:

@@ -175,9 +175,9 @@ class Fields:
         rules = self._rules
         if rules.keywords != ():
             return self._found["keywords"] or last._found["keywords"]
-        tags = labels.keywords() or (
-            Labels(last.analysis, labels.language).keywords() if last is not self else []
-        )
+        tags = labels.keywords(rules.site_keywords)
+        if not tags and last is not self:
+            tags = Labels(last.analysis, labels.language).keywords(rules.site_keywords)
         categories = labels.categories if rules.section == () else []
         # A feed mixes categories and tags. They add nothing where the page has both.
         others = [

@@ -21,11 +21,9 @@ from rubrika.crawler.spiders.links import FrontPageSpider
 from rubrika.crawler.spiders.sitemaps import SitemapSpider
 from rubrika.storage.articles.ingest import ingest
 from rubrika.storage.articles.preparation import Prepared, Refused, prepare
-from rubrika.storage.articles.record import Article
 from rubrika.storage.queue import pages as queue
 from rubrika.storage.queue import sections, site_state
-from rubrika.storage.queue.bodies import StoredPage
-from rubrika.text.phrases import bare, is_general_section, squeezed
+from rubrika.text.phrases import is_general_section, squeezed
 
 _ENTRIES = "a[href]:not(:is(nav, aside, footer, .widget, .sidebar, #sidebar) *)"
 _COUNT = re.compile(r"\s*[(\[]\d+[)\]]$")
@@ -70,17 +68,23 @@ class CategorySpider(DiscoverySpider):
         if not indexes or self.crawl.finished or self.profile.article.section != ():
             return
         new = await self.store.read(sections.articles_after, self.source, await self.bookmark() or 0)
-        self._waiting = {article.key: article.page_id for article in new if not article.section}
-        self._oldest = min((each.day for each in new if each.day and not each.section), default=date.max)
-        if 2 * len(self._waiting) > len(new):
+        lacking = [article for article in new if not article.has_section]
+        self._waiting = {article.key: article.page_id for article in lacking}
+        self._oldest = min((article.day for article in lacking if article.day), default=date.max)
+        if 2 * len(lacking) > len(new):
             for request in self._requests(indexes, self.parse_index):
                 await self.follow(request)
-            for url, name in self._names.items() if len(self._names) <= _MOST_CATEGORIES else ():
+            for url, name in self._categories().items():
                 for request in self._requests([url], self.parse_listing, name=name, barren=0):
                     await self.follow(request)
             await self._label()
         if new and not (self.unsure or self.crawl.stopped):
             await self.store.write(site_state.set_bookmark, self.source, self.name, new[-1].id)
+
+    def _categories(self) -> dict[str, str]:
+        """Nikola lists its tags under /categories/ too, and marks the real ones with `cat_`."""
+        names = {url: name for url, name in self._names.items() if "/cat_" in url} or self._names
+        return names if len(names) <= _MOST_CATEGORIES else {}
 
     def parse_index(self, response: Response) -> list[Request]:
         """The front page, or a page such as /categories/."""
@@ -148,18 +152,10 @@ class CategorySpider(DiscoverySpider):
         for start in range(0, len(ids), _BATCH):
             labels, articles = {}, []
             for page in await self.store.read(sections.pages_by_id, ids[start : start + _BATCH]):
-                for article in self._read(page):
-                    # Nikola keeps its tags under /categories/ too.
-                    tags = set(map(bare, article.keywords))
-                    if names := [name for name in categories[page.id] if bare(name) not in tags]:
-                        labels[page.id] = [*names, *page.keywords]
-                        articles += self._read(
-                            structs.replace(page, section=names[0], keywords=tuple(labels[page.id][1:]))
-                        )
+                first, *others = labels[page.id] = [*categories[page.id], *page.keywords]
+                filed = structs.replace(page, section=first, keywords=tuple(others))
+                articles += read_page(filed, self.site.profile.article, self.source).articles
             await self.store.write(_store, labels, prepare(articles))
-
-    def _read(self, page: StoredPage) -> list[Article]:
-        return read_page(page, self.profile.article, self.source).articles
 
 
 def _store(connection: Connection, labels: dict[int, list[str]], articles: list[Prepared | Refused]) -> None:

@@ -8,17 +8,22 @@ from scrapy import Request
 from scrapy.http import Response
 
 from rubrika.crawler.extract.addresses import links
+from rubrika.crawler.extract.generic.labels import KEYWORD_METAS
+from rubrika.crawler.extract.page import Page as Document
 from rubrika.crawler.fetch.download import header
 from rubrika.crawler.fetch.errors import FetchError
+from rubrika.crawler.profile import SITE_KEYWORDS, with_site_keywords
 from rubrika.crawler.queueing import links_to_follow
 from rubrika.crawler.spiders.articles import ArticleSpider
 from rubrika.crawler.spiders.base import DiscoverySpider
 from rubrika.crawler.spiders.sitemaps import SitemapSpider
+from rubrika.storage.articles.record import storable
 from rubrika.storage.queue import pages as queue
 from rubrika.storage.queue.pages import Page
 
 _FEEDS = "link[rel~=alternate i]:is([type*=rss i], [type*=atom i]):not([href*=comments])"
 _MAX_FEEDS = 30
+_MOST_KEYWORD_LISTS = 20
 _API_LINK = "link[rel='https://api.w.org/']"
 _API_HEADER = re.compile(rb'<([!-;=?-~]+)>\s*;\s*rel="https://api\.w\.org/"')
 
@@ -26,9 +31,9 @@ _API_HEADER = re.compile(rb'<([!-;=?-~]+)>\s*;\s*rel="https://api\.w\.org/"')
 class FrontPageSpider(DiscoverySpider):
     """Finds the site's feeds, its WordPress API and its first links, for the spiders after it."""
 
-    def __init__(self, parent: ArticleSpider, feeds: SitemapSpider) -> None:
+    def __init__(self, parent: ArticleSpider, sitemaps: SitemapSpider, feeds: SitemapSpider) -> None:
         super().__init__(parent, "front page")
-        self.feeds = feeds
+        self._sitemaps, self.feeds = sitemaps, feeds
         self.links: list[str] = []
         self.is_feed = False
         """Whether the site's URL is that of a feed or a sitemap."""
@@ -37,7 +42,7 @@ class FrontPageSpider(DiscoverySpider):
     async def start(self) -> AsyncIterator[Request]:
         yield self.request(self.profile.url, self.parse, meta={"html_listing": True})
 
-    def parse(self, response: Response, **_: Any) -> None:
+    async def parse(self, response: Response, **_: Any) -> None:
         url = self.profile.url
         self.is_feed = "xml" in header(response, "Content-Type") and b"<html" not in response.body[:2000]
         if self.is_feed:
@@ -52,8 +57,21 @@ class FrontPageSpider(DiscoverySpider):
             self.links = [url, *links(document, "a[href]")]
             in_header = _API_HEADER.findall(b",".join(response.headers.getlist("Link")))
             self.api_root = next(iter([*links(document, _API_LINK), *map(bytes.decode, in_header)]), None)
+            if document.is_wordpress and self._sitemaps.guessed:
+                # Without pretty permalinks, WordPress has no robots.txt to name its sitemap.
+                self._sitemaps.add([self.site.address("?sitemap=index")])
+            await self._note_keywords(document)
         self.read += 1
         return None
+
+    async def _note_keywords(self, front_page: Document) -> None:
+        """Many templates give the site's own keywords to each article that has none."""
+        known = await self.bookmark(SITE_KEYWORDS) or []
+        lists = [text for name in KEYWORD_METAS for text in front_page.metas.get(name, ())]
+        if new := [storable(text) for text in lists if storable(text) not in known]:
+            known = [*known, *new][-_MOST_KEYWORD_LISTS:]
+            await self.enqueue([], known, SITE_KEYWORDS)
+        self.site.profile = with_site_keywords(self.profile, known)
 
 
 class LinkSpider(DiscoverySpider):

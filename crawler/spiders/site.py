@@ -147,7 +147,7 @@ class SiteSpider(ArticleSpider):
         )
         feeds = SitemapSpider(self, "feeds", map(site.address, profile.feeds), fresh=True)
         if profile.explores:
-            front_page = FrontPageSpider(self, feeds)
+            front_page = FrontPageSpider(self, sitemaps, feeds)
             wordpress = WordPressSpider(self, front_page)
             links = LinkSpider(self, front_page, sitemaps, wordpress.lists_every_article)
             categories = CategorySpider(self, front_page, sitemaps)

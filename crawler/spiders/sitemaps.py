@@ -11,7 +11,7 @@ from scrapy import Request
 from scrapy.http import Response
 from xxhash import xxh3_64_hexdigest
 
-from rubrika.crawler.extract.addresses import lists_no_articles
+from rubrika.crawler.extract.addresses import label_kind, lists_no_articles
 from rubrika.crawler.fetch.download import header
 from rubrika.crawler.fetch.errors import NOT_AN_ARTICLE, OFF_SITE, FetchError
 from rubrika.crawler.listings import MAX_LISTING_BYTES, Entry, read_listing
@@ -46,7 +46,7 @@ class SitemapSpider(DiscoverySpider):
         """`fresh` says that undated entries are new, and `guessed` that the files may well not exist."""
         super().__init__(parent, name)
         self._fresh = fresh
-        self._guessed = guessed
+        self.guessed = guessed
         self.urls: list[str] = []
         self.categories: list[str] = []
         """The listings of categories that the files name."""
@@ -100,7 +100,7 @@ class SitemapSpider(DiscoverySpider):
         return await self._next_request()
 
     async def listing_failed(self, request: Request, error: FetchError) -> Request | None:
-        if not (self._guessed and request.meta["listing"] in self.urls and not error.retry):
+        if not (self.guessed and request.meta["listing"] in self.urls and not error.retry):
             super().listing_failed(request, error)
         return await self._next_request()
 
@@ -165,12 +165,13 @@ class SitemapSpider(DiscoverySpider):
         # Undated sitemaps have the newest at one end or the other.
         inner = inner[:1] + inner[:0:-1]
         inner.sort(key=lambda entry: -entry.modified.timestamp() if entry.modified else float("-inf"))
+        has_whole = any(entry.url.endswith("/sitemap.xml") and not label_kind(entry.url) for entry in inner)
         for place, entry in enumerate(inner):
             url = _absolute(entry.url, base)
             too_old = since and entry.modified and entry.modified.date() < since - timedelta(days=1)
             if url in self._seen or too_old or not self.site.own(url):
                 continue
-            if lists_no_articles(url) and not self.profile.include:
+            if (lists_no_articles(url) or (has_whole and _is_label_feed(url))) and not self.profile.include:
                 self.crawl.run.count("skipped", "listing: of tags, authors or the like")
                 continue
             if len(self._seen) >= MAX_SITEMAPS:
@@ -178,6 +179,11 @@ class SitemapSpider(DiscoverySpider):
                 continue
             self._seen.add(url)
             self._unread.append((entry._replace(url=url), place >= _ALWAYS_READ))
+
+
+def _is_label_feed(url: str) -> bool:
+    """Some indexes name a feed for every tag, beside the sitemap of the whole site."""
+    return "sitemap" not in url and label_kind(url) is not None
 
 
 def _unchanged(entry: Entry, mark: dict[str, Any]) -> bool:

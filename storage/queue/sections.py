@@ -4,17 +4,18 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, exists, select, update
 
 from rubrika.storage.bulk import among
 from rubrika.storage.queue.bodies import StoredPage
-from rubrika.storage.tables.articles import articles
+from rubrika.storage.tables.articles import article_topics, articles
 from rubrika.storage.tables.crawl import page_bodies, pages
 
 
 class NewArticle(NamedTuple):
     id: int
-    section: str | None
+    has_section: bool
+    """One that is not also among its keywords, as when a feed has named a tag in place of a section."""
     day: date | None
     page_id: int
     key: str
@@ -23,8 +24,9 @@ class NewArticle(NamedTuple):
 
 def articles_after(connection: Connection, source: str, after: int) -> list[NewArticle]:
     """The source's crawled articles with a higher id, in order."""
+    has_section = exists().where(article_topics.c.article_id == articles.c.id, article_topics.c.section_only)
     query = (
-        select(articles.c.id, articles.c.section, articles.c.published_on, pages.c.id, pages.c.key)
+        select(articles.c.id, has_section, articles.c.published_on, pages.c.id, pages.c.key)
         .join(pages, pages.c.id == articles.c.page_id)
         # As an expression, the source cannot draw the planner away from reading a range of ids.
         .where(articles.c.source + "" == source, articles.c.id > after)

@@ -55,6 +55,16 @@ def test_articles_of_the_backlog_are_found_deep_in_the_listings(paper, crawl, ro
     assert list(sections(rows).values()) == ["Town"] * 4
 
 
+def test_tags_among_the_categories_are_not_read(paper, crawl, rows):
+    paper.publish(3)
+    paper.pages["/sitemap.xml"] = paper.sitemap([*paper.listed, "/categories/"])
+    tags = "".join(f'<a href="/categories/tag{n}/">tag {n}</a>' for n in range(200))
+    paper.pages["/categories/"] = f'<a href="/categories/cat_town/">Town</a>{tags}'
+    paper.pages["/categories/cat_town/"] = paper.links(paper.listed)
+    crawl(paper.url)
+    assert (set(sections(rows).values()), paper.asked("/categories/tag")) == ({"Town"}, [])
+
+
 def test_no_listing_is_read_where_articles_show_their_section(paper, crawl, rows):
     paper.publish(4, head='<meta property="article:section" content="Harbour">')
     file_under(paper, {"Town": paper.listed})

@@ -77,3 +77,22 @@ def test_an_article_whose_further_page_fails_is_not_stored_cut(paper, crawl, row
     assert crawl(paper.url).failed == {"HTTP 500": 1}
     paper.pages[paths[2]] = last
     assert crawl(paper.url).stored == 1 and text in rows("SELECT text FROM articles")
+
+
+def test_the_sites_own_keywords_are_no_articles_tags(paper, crawl, rows, sqlite_db):
+    of_site = '<meta name="keywords" content="news, harbour, weather">'
+    paper.pages["/"] = of_site
+    paper.publish(2, head=of_site)
+    paper.publish(head='<meta name="keywords" content="weather">')
+    crawl(paper.url)
+    paper.pages["/"] = '<meta name="keywords" content="a new slogan">'
+    crawl(paper.url)
+    assert rubrika.reextract(paper.url, db=sqlite_db).revised == 0
+    assert rows("SELECT topic FROM article_topics") == ["weather"]
+
+
+def test_an_index_is_not_followed_to_the_feed_of_every_tag(paper, crawl):
+    paper.publish(3)
+    paper.pages["/robots.txt"] = f"Sitemap: {paper.url}/index.xml"
+    paper.pages["/index.xml"] = paper.sitemap(["/categories/boats.xml", "/sitemap.xml"], "sitemap")
+    assert (crawl(paper.url).stored, paper.asked("/categories/")) == (3, [])

@@ -28,7 +28,12 @@ def crawled(site, db, target=None, **options):
 
 @pytest.mark.parametrize(
     ("theme", "permalinks", "sitemap"),
-    [(THEMES[0], DATED, False), (THEMES[1], NAMED, True), (THEMES[2], PLAIN, False)],
+    [
+        (THEMES[0], DATED, False),
+        (THEMES[1], NAMED, True),
+        (THEMES[2], PLAIN, False),
+        (THEMES[2], PLAIN, True),
+    ],
 )
 def test_every_post_and_nothing_else(site, sqlite_db, theme, permalinks, sitemap):
     site.configure(theme, permalinks, sitemap, api=False)
@@ -36,7 +41,9 @@ def test_every_post_and_nothing_else(site, sqlite_db, theme, permalinks, sitemap
     assert list(mistakes(site.posts, articles)) == []
     assert [path for path in requests if "replytocom" in path or "photo" in path or "login" in path] == []
     if sitemap:
-        assert [path for path in requests if path.startswith(("/tag/", "/category/", "/author/"))] == []
+        assert [
+            path for path in requests if path.startswith(("/tag/", "/category/", "/author/", "/?cat="))
+        ] == []
         again = rubrika.reextract(site.url, db=sqlite_db)
         assert (again.added, again.revised, again.unchanged) == (0, 0, len(articles))
 

@@ -176,7 +176,7 @@ def _widened(outline: Outline, end: int) -> range:
     holders = [node for node in (inner, *inner.ancestors) if isinstance(node, Element) and node.tag != "p"]
     body = wider = span(holders[0], core[0], core[-1] + 1)
     for within, holder in pairwise(holders[:_WIDEST]):
-        if within.tag in ("article", "main", "body"):
+        if within.tag in ("article", "main", "body") or within.attr("role") == "main":
             break
         narrower, wider = wider, span(holder, wider.start, wider.stop)
         if wider != narrower and sum(gain(n) for n in wider if n not in body) > _LEAST_GAIN * sum(

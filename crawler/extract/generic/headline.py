@@ -19,7 +19,8 @@ _LEAST_SENTENCE = 20
 _LONGEST_HEADLINE = 400
 _ADDED_TO_A_NAME = 8
 """As "Online" or ".com" is to a site's."""
-_LEAST_CUT = 70
+_LEAST_CUT = 69
+"""A cut at 70 may fall after a space."""
 _MOST_CANDIDATES = 60
 # A candidate's score is its likeness to the titles, from 0 to 1, plus a bonus for its tag.
 _LEAST_SCORE = 0.35

@@ -1,7 +1,7 @@
 """The publisher's categories and keywords, on a page that no profile describes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from html import unescape
 from itertools import islice, takewhile
@@ -15,6 +15,8 @@ from rubrika.crawler.extract.generic.article import Analysis
 from rubrika.crawler.extract.generic.shown_labels import LONGEST_LABEL, MOST, ShownLabels
 from rubrika.crawler.extract.page import Page, host
 from rubrika.text.phrases import bare, is_general_section, squeezed
+
+KEYWORD_METAS = ("news_keywords", "tags", "keywords")
 
 _MOST_WORDS_IN_A_SECTION = 4
 _NODES_ABOVE_HEADLINE = 60
@@ -30,9 +32,9 @@ class Labels:
         self._analysis, self._page, self.language = analysis, analysis.page, language
         self._shown = ShownLabels(analysis)
 
-    def keywords(self) -> list[str]:
+    def keywords(self, of_site: Container[str]) -> list[str]:
         """From the first place that has any. `meta keywords` is last: some sites have one list throughout."""
-        for values in self._keyword_lists():
+        for values in self._keyword_lists(of_site):
             parts = (part.strip(" #") for name in _names(values) for part in re.split("[,،;、]", name))
             if keywords := [
                 k for k in parts if 0 < len(k) <= LONGEST_LABEL and bare(k) not in self._page.site_names
@@ -40,14 +42,17 @@ class Labels:
                 return keywords
         return []
 
-    def _keyword_lists(self) -> Iterator[Iterable[Any]]:
+    def _keyword_lists(self, of_site: Container[str]) -> Iterator[Iterable[Any]]:
         metas = self._page.metas
+        news, tags, plain = (
+            [text for text in metas.get(name, ()) if text not in of_site] for name in KEYWORD_METAS
+        )
         yield metas.get("article:tag", ())
         yield self._page.declared("keywords")
-        yield metas.get("news_keywords", ())
+        yield news
         yield self._shown.linked("tag")
         yield self._shown.named("tag")
-        yield metas.get("tags") or metas.get("keywords", ())
+        yield tags or plain
 
     def sections(self, listed: str | None) -> Iterator[str]:
         """What the section may be called, the surest first. `listed` is what a feed or listing said."""

@@ -20,8 +20,8 @@ _WORDPRESS_LISTINGS = frozenset(["archive", "blog", "home", "search-results", "s
 _WORDPRESS_SERVICES = frozenset(["attachment", "single-attachment", "single-product", "login"])
 _SPIP_LISTINGS = frozenset(["page_rubrique", "page_mot", "page_auteur", "page_sommaire", "page_plan"])
 
-_YEAR_ARCHIVE = re.compile(r"/archives?/(?:19|20)\d\d/$")
-"""On WordPress the number may be a post's id, so the page has to be fetched."""
+_YEAR_ARCHIVE = re.compile(r"/(?:archives?|blog|news|posts)/((?:19|20)\d\d)(?:/|\.html)$")
+"""The number may be a post's id, so the page has to be fetched."""
 _ENTRY = "article, .hentry, .h-entry, .post"
 _LINKED_HEADINGS = ":is(h2, h3):is(:has(a), a *):not(aside *, nav *, footer *)"
 
@@ -46,7 +46,8 @@ def declared_otherwise(page: Page) -> str | None:
         return None
     if any(thing.get("@type") in ("CollectionPage", "SearchResultsPage") for thing in page.linked_data):
         return LISTING
-    kind = "date" if _YEAR_ARCHIVE.search(page.url) else _own_kind(page)
+    year = _YEAR_ARCHIVE.search(page.url)
+    kind = "date" if year and (year[1] in page.title_tag or "/archive" in year[0]) else _own_kind(page)
     return kind and (SERVICE_PAGE if kind == "useless" else LISTING)
 
 

@@ -409,3 +409,23 @@ def test_text_for_two_sizes_of_screen_appears_once(classes, rules):
 def test_noai_is_a_reservation(head, headers):
     assert extracted(page(head=head), headers=headers).rejected == "text and data mining is reserved"
     assert article(page(head=head), headers=headers, has_rights=True).text == TEXT
+
+
+def test_a_title_that_was_cut_at_a_word_comes_from_the_heading():
+    whole = "Radnice letos opraví oba staré mosty přes řeku a nábřeží mezi nimi až po jez u mlýna"
+    head = f"<title>{whole} | Noviny</title><meta property='og:title' content='{whole[:70]}'>"
+    assert article(f"{head}<h1>{whole}</h1>{paragraphs(PARAGRAPHS)}").title == whole
+
+
+def test_the_text_does_not_reach_out_of_the_main_role():
+    crumbs = f"<div><span>Noviny od řeky, domácí zprávy a komentáře z celého kraje / {TITLE}</span></div>"
+    html = f"<title>{TITLE}</title><div>{crumbs}<div role=main>{paragraphs(PARAGRAPHS[:2])}</div></div>"
+    assert article(html).text == "\n".join(PARAGRAPHS[:2])
+
+
+@pytest.mark.parametrize(("title", "is_listing"), [("Posted in 2017", True), (TITLE, False)])
+def test_a_years_page_is_told_from_the_article_of_that_number(title, is_listing):
+    found = extracted(
+        f"<title>{title}</title><h1>{title}</h1>{paragraphs(PARAGRAPHS)}", url=f"{SITE}/blog/2017.html"
+    )
+    assert (found.rejected in NOT_ARTICLES) == is_listing
