@@ -183,7 +183,7 @@ def _service_page() -> re.Pattern[str]:
 
 def listing_of(url: str) -> str:
     """The first page of the listing of which this is a page."""
-    return _PAGE_OF_A_LISTING.sub("/", url)
+    return _PAGE_OF_A_LISTING.sub("/", PAGE_IN_QUERY.sub("", url).rstrip("?&"))
 
 
 def label_kind(url: str) -> str | None:

@@ -179,6 +179,8 @@ class Fields:
         if not tags and last is not self:
             tags = Labels(last.analysis, labels.language).keywords(rules.site_keywords)
         categories = labels.categories if rules.section == () else []
+        if rules.section == () and not categories and section in labels.named_categories[:1]:
+            categories = labels.named_categories
         # A feed mixes categories and tags. They add nothing where the page has both.
         others = [
             *categories,

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import suppress
 from datetime import date
 from typing import Any
 
@@ -13,6 +14,7 @@ from sqlalchemy import Connection
 
 from rubrika.crawler.extract.addresses import address_kind, label_kind, links, listing_of, resolved
 from rubrika.crawler.extract.page import Page as Document
+from rubrika.crawler.extract.page import Rejection
 from rubrika.crawler.fetch.errors import FetchError
 from rubrika.crawler.reading import read_page
 from rubrika.crawler.spiders.articles import ArticleSpider
@@ -23,6 +25,7 @@ from rubrika.storage.articles.ingest import ingest
 from rubrika.storage.articles.preparation import Prepared, Refused, prepare
 from rubrika.storage.queue import pages as queue
 from rubrika.storage.queue import sections, site_state
+from rubrika.storage.queue.pages import Page
 from rubrika.text.phrases import is_general_section, squeezed
 
 _ENTRIES = "a[href]:not(:is(nav, aside, footer, .widget, .sidebar, #sidebar) *)"
@@ -42,8 +45,8 @@ class CategorySpider(DiscoverySpider):
         self._front_page, self._sitemaps = front_page, sitemaps
         self._names: dict[str, str] = {}
         """Of each category, by the address of its listing."""
-        self._waiting: dict[str, int] = {}
-        """The id of each page without a section, by its key."""
+        self._waiting: set[int] = set()
+        """The ids of the pages without a section."""
         self._listed: dict[str, set[int]] = defaultdict(set)
         """The pages that each category lists."""
         self._seen: set[str] = set()
@@ -65,13 +68,19 @@ class CategorySpider(DiscoverySpider):
             for url in self._front_page.links
             if url.endswith("/tags/")
         ][:1]
-        if not indexes or self.crawl.finished or self.profile.article.section != ():
+        if self.crawl.finished or self.profile.article.section != ():
             return
         new = await self.store.read(sections.articles_after, self.source, await self.bookmark() or 0)
         lacking = [article for article in new if not article.has_section]
-        self._waiting = {article.key: article.page_id for article in lacking}
+        self._waiting = {article.page_id for article in lacking}
         self._oldest = min((article.day for article in lacking if article.day), default=date.max)
         if 2 * len(lacking) > len(new):
+            if not indexes:
+                # An article's side column may name the categories, where the front page does not.
+                for page in await self.store.read(sections.pages_by_id, [lacking[-1].page_id]):
+                    with suppress(Rejection):
+                        encoding = self.profile.article.encoding
+                        indexes = self._read_index(Document(page.body, page.url, page.content_type, encoding))
             for request in self._requests(indexes, self.parse_index):
                 await self.follow(request)
             for url, name in self._categories().items():
@@ -88,25 +97,30 @@ class CategorySpider(DiscoverySpider):
 
     def parse_index(self, response: Response) -> list[Request]:
         """The front page, or a page such as /categories/."""
+        document = self._document(response)
+        return list(self._requests(self._read_index(document), self.parse_index)) if document else []
+
+    def _read_index(self, document: Document) -> list[str]:
+        """Notes the categories that it links to, and returns its links to lists of them."""
         indexes = []
-        if document := self._document(response):
-            for link in document.tree.select("a[href]"):
-                url = self.site.own(resolved(document.base_url, link.attr("href")) or "")
-                name = _COUNT.sub("", squeezed(next(link.stripped_strings, "")))
-                if url and label_kind(url) == "category" and url == listing_of(url):
-                    if 0 < len(name) <= _LONGEST_NAME and not is_general_section(name, None):
-                        self._names.setdefault(url, name)
-                elif url and address_kind(url) == "category" and not label_kind(url):
-                    indexes.append(url)
-        return list(self._requests(indexes, self.parse_index))
+        for link in document.tree.select("a[href]"):
+            url = self.site.own(resolved(document.base_url, link.attr("href")) or "")
+            name = _COUNT.sub("", squeezed(next(link.stripped_strings, "")))
+            if url and label_kind(url) == "category" and url == listing_of(url):
+                if 0 < len(name) <= _LONGEST_NAME and not is_general_section(name, None):
+                    self._names.setdefault(url, name)
+            elif url and address_kind(url) == "category" and not label_kind(url):
+                indexes.append(url)
+        return indexes
 
     async def parse_listing(self, response: Response, name: str, barren: int) -> list[Request]:
         if not (document := self._document(response)):
             return []
         keys = [self.site.key(url) for url in filter(None, map(self.site.own, links(document, _ENTRIES)))]
-        found = {self._waiting[key] for key in keys if key in self._waiting} - self._listed[name]
+        pages = (await self.store.read(queue.known, self.source, keys)).values()
+        found = {page.id for page in pages if page.id in self._waiting} - self._listed[name]
         self._listed[name] |= found
-        if (barren := 0 if found or await self._are_newer(keys) else barren + 1) == _MOST_BARREN_PAGES:
+        if (barren := 0 if found or self._are_newer(pages) else barren + 1) == _MOST_BARREN_PAGES:
             return []
         own = listing_of(response.meta["listing"])
         others = [
@@ -118,10 +132,9 @@ class CategorySpider(DiscoverySpider):
         unread = sorted(set(others) - self._seen, key=lambda url: (len(url), url))
         return list(self._requests(unread[:1], self.parse_listing, name=name, barren=barren))
 
-    async def _are_newer(self, keys: list[str]) -> bool:
+    def _are_newer(self, pages: Iterable[Page]) -> bool:
         """Whether a listing has yet to reach the oldest of the articles, as after a run on the backlog."""
-        known = await self.store.read(queue.known, self.source, keys)
-        days = [page.latest for page in known.values() if page.latest]
+        days = [page.latest for page in pages if page.latest]
         return 2 * sum(day > self._oldest for day in days) > len(days)
 
     def listing_failed(self, request: Request, error: FetchError) -> None:

@@ -162,7 +162,7 @@ class PostStore:
             item = await self._spider.visit(new_page(self._site, row.url, "listed"))
             if not item.body or self._site.own(item.body.url) != arrival.page.url:
                 return None
-        return rows.pop(row.key)
+        return rows.pop(arrival.earlier_key)
 
     def _queue(
         self, connection: Connection, arrivals: list[_Arrival], moved: list[tuple[Page, Page]]

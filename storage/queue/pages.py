@@ -20,6 +20,7 @@ MAX_ATTEMPTS = 5
 _LATE_ATTEMPTS = 5
 _BETWEEN_LATE_ATTEMPTS = timedelta(hours=20)
 MAX_DEPTH = 4
+_INDEX = "index.html"
 RECENT = timedelta(hours=48)
 _UNCONDITIONAL_REVISIT = timedelta(hours=1)
 
@@ -109,9 +110,18 @@ def _pages(connection: Connection, query: Any) -> list[Page]:
 
 
 def known(connection: Connection, source: str, keys: Sequence[str]) -> dict[str, Page]:
+    """By the keys given. A folder and its `index.html` are one page, under the key that came first."""
     prefer_indexes(connection)
-    query = _SELECT.where(pages.c.source == source, among(connection, pages.c.key, keys))
-    return {page.key: page for page in _pages(connection, query)}
+    twins = {key: twin for key in keys if (twin := _twin(key))}
+    query = _SELECT.where(pages.c.source == source, among(connection, pages.c.key, {*keys, *twins.values()}))
+    found = {page.key: page for page in _pages(connection, query)}
+    return {key: page for key in keys if (page := found.get(key) or found.get(twins.get(key, key)))}
+
+
+def _twin(key: str) -> str | None:
+    if key.endswith(f"/{_INDEX}"):
+        return key.removesuffix(_INDEX)
+    return key + _INDEX if key.endswith("/") else None
 
 
 def enqueue(connection: Connection, found: Sequence[Page], merge: Callable[[Page, Page], Page | None]) -> int:
@@ -119,6 +129,8 @@ def enqueue(connection: Connection, found: Sequence[Page], merge: Callable[[Page
     if not found:
         return 0
     distinct = {page.key: page for page in found}
+    for key in [key for key in distinct if key.endswith(_INDEX) and _twin(key) in distinct]:
+        del distinct[key]
     old = known(connection, found[0].source, list(distinct))
     new = [page for key, page in distinct.items() if key not in old]
     for id_, page in enumerate(new, (connection.scalar(select(func.max(pages.c.id))) or 0) + 1):

@@ -18,15 +18,13 @@ class NewArticle(NamedTuple):
     """One that is not also among its keywords, as when a feed has named a tag in place of a section."""
     day: date | None
     page_id: int
-    key: str
-    """Its page's, in the queue."""
 
 
 def articles_after(connection: Connection, source: str, after: int) -> list[NewArticle]:
     """The source's crawled articles with a higher id, in order."""
     has_section = exists().where(article_topics.c.article_id == articles.c.id, article_topics.c.section_only)
     query = (
-        select(articles.c.id, has_section, articles.c.published_on, pages.c.id, pages.c.key)
+        select(articles.c.id, has_section, articles.c.published_on, pages.c.id)
         .join(pages, pages.c.id == articles.c.page_id)
         # As an expression, the source cannot draw the planner away from reading a range of ids.
         .where(articles.c.source + "" == source, articles.c.id > after)

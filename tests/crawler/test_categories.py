@@ -2,10 +2,12 @@
 
 from datetime import date
 
+import pytest
+
 import rubrika
 
 
-def file_under(paper, categories):
+def file_under(paper, categories, paging="page/{}/"):
     """Lists each category's articles three to a page, newest first, below a box of the latest."""
     latest = f'<div><a href="{paper.listed[-1]}">The latest story</a></div>'
     index = "".join(
@@ -16,8 +18,8 @@ def file_under(paper, categories):
     paper.pages["/sitemap.xml"] = lambda _: paper.sitemap([*paper.listed, "/categories/"])
     for n, paths in enumerate(categories.values()):
         for page, start in enumerate(range(0, len(paths), 3), 1):
-            more = [f"/categories/{n}/page/{page + 1}/"] * (start + 3 < len(paths))
-            address = f"/categories/{n}/" + f"page/{page}/" * (page > 1)
+            more = [f"/categories/{n}/{paging.format(page + 1)}"] * (start + 3 < len(paths))
+            address = f"/categories/{n}/" + paging.format(page) * (page > 1)
             paper.pages[address] = latest + paper.links(paths[::-1][start : start + 3] + more)
 
 
@@ -47,10 +49,11 @@ def test_categories_are_learnt_from_listings_night_after_night(paper, crawl, row
     assert "/categories/0/page/4/" not in paper.asked("/categories/")
 
 
-def test_articles_of_the_backlog_are_found_deep_in_the_listings(paper, crawl, rows):
+@pytest.mark.parametrize("paging", ["page/{}/", "?page={}"])
+def test_articles_of_the_backlog_are_found_deep_in_the_listings(paper, crawl, rows, paging):
     for day in range(1, 21):
         paper.publish(published=f"2020-05-{day:02}T10:00:00+00:00")
-    file_under(paper, {"Town": paper.listed, "Sport": [], "Arts": []})
+    file_under(paper, {"Town": paper.listed, "Sport": [], "Arts": []}, paging)
     crawl(paper.url, until=date(2020, 5, 4))
     assert list(sections(rows).values()) == ["Town"] * 4
 
@@ -63,6 +66,14 @@ def test_tags_among_the_categories_are_not_read(paper, crawl, rows):
     paper.pages["/categories/cat_town/"] = paper.links(paper.listed)
     crawl(paper.url)
     assert (set(sections(rows).values()), paper.asked("/categories/tag")) == ({"Town"}, [])
+
+
+def test_categories_that_only_the_side_column_of_articles_links_to(paper, crawl, rows):
+    paper.publish(3, extra='<a href="/category/town/">Town</a> <a href="/category/sport/">Sport</a>')
+    paper.pages["/category/town/"] = paper.links(paper.listed[:2])
+    paper.pages["/category/sport/"] = paper.links(paper.listed[2:])
+    crawl(paper.url)
+    assert sections(rows) == dict(zip(paper.listed, ["Town", "Town", "Sport"], strict=True))
 
 
 def test_no_listing_is_read_where_articles_show_their_section(paper, crawl, rows):

@@ -96,3 +96,12 @@ def test_an_index_is_not_followed_to_the_feed_of_every_tag(paper, crawl):
     paper.pages["/robots.txt"] = f"Sitemap: {paper.url}/index.xml"
     paper.pages["/index.xml"] = paper.sitemap(["/categories/boats.xml", "/sitemap.xml"], "sitemap")
     assert (crawl(paper.url).stored, paper.asked("/categories/")) == (3, [])
+
+
+def test_a_folder_and_its_index_are_one_page(paper, crawl):
+    for name in ("first", "second"):
+        paper.pages |= dict.fromkeys((f"/{name}/", f"/{name}/index.html"), paper.article(name))
+    paper.listed += ["/first/", "/first/index.html", "/second/index.html"]
+    assert crawl(paper.url).stored == 2
+    paper.listed.append("/second/")
+    assert crawl(paper.url).stored == 0 and len(paper.asked("/first/") + paper.asked("/second/")) == 2

@@ -77,11 +77,16 @@ class Labels:
             names += [name for name in linked if name not in tags]
         return [name for n, name in enumerate(names) if bare(name) not in map(bare, names[:n])]
 
+    @cached_property
+    def named_categories(self) -> list[str]:
+        """Those that only a class or a word beside the article marks as such."""
+        return self.real_sections(self._shown.named("category"))
+
     def _section_lists(self) -> Iterator[Iterable[Any]]:
         page = self._page
         yield [page.meta("articlesection", "parsely-section", "section", "category")]
         yield _declared_breadcrumbs(page)
-        yield self._shown.named("category")
+        yield self.named_categories
         yield self._categories_in_classes()
         if trail := page.tree.select_one(_BREADCRUMBS):
             yield self._after_home(trail.select("a[href]"))

@@ -152,4 +152,4 @@ def _with_alike(element: Element) -> list[Element]:
 
 
 def _items(holder: Element) -> list[Element]:
-    return holder.select("a[href]") or holder.select("li") or holder.select("span") or [holder]
+    return next(filter(None, map(holder.select, ("a[href]", "li", "span", ":scope > div"))), [holder])

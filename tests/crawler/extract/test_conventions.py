@@ -43,6 +43,7 @@ def wordpress(content, classes="single", footer=""):
 @pytest.mark.parametrize(
     ("labels", "section", "keywords"),
     [
+        ('<div class="post-categories"><div>doprava</div><div>kolo</div></div>', "doprava", ("kolo",)),
         (
             '<p>In <a href="/category/doprava.html">doprava</a>. <p>tags: <a href="/tag/kolo.html">kolo</a>',
             "doprava",
