@@ -37,7 +37,7 @@ def peer(url: str) -> tuple[int, Cost]:
     return int(cost.stdout), cost
 
 
-def _speed(site: str, label: str, articles: int, target: int) -> list[str]:
+def _speed(site: str, label: str, articles: int) -> list[str]:
     with replica(site, articles) as url:
         (stored, cost), (peer_stored, peer_cost) = ours(site, url), peer(url)
     rate, peer_rate = stored / cost.cpu, peer_stored / peer_cost.cpu
@@ -46,7 +46,6 @@ def _speed(site: str, label: str, articles: int, target: int) -> list[str]:
         f"{rate:.0f} ({stored:,} in {cost.wall:.0f} s)",
         f"{peer_rate:.0f} ({peer_stored:,} in {peer_cost.wall:.0f} s)",
         f"{rate / peer_rate:.1f}×",
-        f"{target}×",
     ]
 
 
@@ -63,15 +62,15 @@ def _memory(pages: int) -> float:
 def main(articles: int, pages: int) -> None:
     # The peer reads the sitemaps alone. Rubrika's time includes walking the ids for the rest, used or not.
     rows = [
-        _speed("ceskenoviny", "profiled site", articles, 7),
-        _speed("pages", "unknown site", articles // 2, 6),
+        _speed("ceskenoviny", "profiled site", articles),
+        _speed("pages", "unknown site", articles // 2),
     ]
-    headers = ["", "Rubrika", "Scrapy + trafilatura + SQLAlchemy", "ratio", "target"]
+    headers = ["", "Rubrika", "Scrapy + trafilatura + SQLAlchemy", "ratio"]
     report("Crawling: articles a CPU-second", headers, rows)
     if pages:
         small, large = _memory(pages // 10), _memory(pages)
-        headers = [f"{pages // 10:,} pages", f"{pages:,} pages", "ratio", "target"]
-        row = [f"{small:.0f} MB", f"{large:.0f} MB", f"{large / small:.2f}×", "within 1.3×"]
+        headers = [f"{pages // 10:,} pages", f"{pages:,} pages", "ratio"]
+        row = [f"{small:.0f} MB", f"{large:.0f} MB", f"{large / small:.2f}×"]
         report("Crawling: peak memory of the largest process", headers, [row])
 
 

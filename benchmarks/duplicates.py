@@ -21,7 +21,7 @@ def report_quality(size: int) -> None:
         "precision",
         "other figures, joined",
     ]
-    measure.report("Duplicates", headers, [*rows, ["target", "0.98", "0.98", "0.98", "0.99", "0"]])
+    measure.report("Duplicates", headers, rows)
 
 
 def report_speed() -> None:
@@ -41,11 +41,10 @@ def report_speed() -> None:
             f"{cost.cpu:.1f}",
             f"{cost.peak_mb:.0f}",
             f"{peer.wall / cost.wall:.2f}×",
-            target,
         ]
-        for name, cost, target in (("datasketch MinHash LSH alone", peer, ""), ("rubrika import", own, "2×"))
+        for name, cost in (("datasketch MinHash LSH alone", peer), ("rubrika import", own))
     ]
-    measure.report("Importing sanad.train", ["", "wall s", "CPU s", "MB", "speed", "target"], rows)
+    measure.report("Importing sanad.train", ["", "wall s", "CPU s", "MB", "speed"], rows)
 
 
 @click.command()

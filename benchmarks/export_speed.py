@@ -17,8 +17,8 @@ def _write(path: Path, part: slice) -> None:
         file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in chosen)
 
 
-def _row(name: str, cost: Cost, target: str = "") -> tuple[str, ...]:
-    return name, f"{cost.wall:.1f}", f"{cost.cpu:.1f}", f"{cost.peak_mb:.0f}", target
+def _row(name: str, cost: Cost) -> tuple[str, ...]:
+    return name, f"{cost.wall:.1f}", f"{cost.cpu:.1f}", f"{cost.peak_mb:.0f}"
 
 
 @click.command()
@@ -40,12 +40,12 @@ def main(articles: int) -> None:
         peer = python("-m", "benchmarks.datatrove_peer", inputs, folder / "peer")
         ratio = peer.wall / (imported.wall + exported.wall)
         report(
-            f"Import and export, {articles:,} articles of sanad",
-            ("", "wall s", "CPU s", "peak MB", "target"),
+            f"Import and export, {articles:,} articles of sanad: {ratio:.1f} times as fast as datatrove",
+            ("", "wall s", "CPU s", "peak MB"),
             [
                 _row("rubrika import", imported),
                 _row("rubrika export", exported),
-                _row("datatrove", peer, f"10× import plus export; measured {ratio:.1f}×"),
+                _row("datatrove", peer),
             ],
         )
 

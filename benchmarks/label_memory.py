@@ -11,7 +11,6 @@ from pathlib import Path
 from benchmarks.inputs import records
 from benchmarks.measure import python, report, rubrika
 
-MOST_MB = 4000
 NIGHTLY = 500
 _REFRESH = "import sys, rubrika; print(rubrika.refresh('many', db=sys.argv[1]).outcome)"
 
@@ -60,17 +59,8 @@ def main() -> None:
         costs[f"label {NIGHTLY} more"] = rubrika("--db", db, "label")
     report(
         f"nb on {options.articles:,} articles and {options.topics:,} topics",
-        ["", "seconds (CPU)", "peak MB", "target", ""],
-        [
-            [
-                name,
-                f"{c.wall:.1f} ({c.cpu:.1f})",
-                f"{c.peak_mb:.0f}",
-                MOST_MB,
-                "met" if c.peak_mb < MOST_MB else "missed",
-            ]
-            for name, c in costs.items()
-        ],
+        ["", "seconds (CPU)", "peak MB"],
+        [[name, f"{c.wall:.1f} ({c.cpu:.1f})", f"{c.peak_mb:.0f}"] for name, c in costs.items()],
     )
 
 

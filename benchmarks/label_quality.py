@@ -15,14 +15,8 @@ from rubrika.classify.metrics import calibration_error, count_topics, macro_f1, 
 NAMES = ("ctdc", "pirati", "sanad", "ant")
 LANGUAGES = {"ctdc": "cs", "pirati": "cs", "sanad": "ar", "ant": "ar"}
 PEERS = {"nb": "scikit-learn MultinomialNB", "svc": "scikit-learn tf-idf + LinearSVC", "fasttext": "fastText"}
-# The options of `train`, and micro and macro F1 for each corpus.
-TARGETS: dict[str, dict[str, tuple[float, ...]]] = {
-    "nb": {"ctdc": (82.5, 82.5), "pirati": (47, 22), "sanad": (96.5,), "ant": (82.5, 75)},
-    "tr": {"ctdc": (75,), "pirati": (), "sanad": (94.8,), "ant": (76,)},
-    "tr -V 300 -N 250": {"sanad": (92,)},
-    "linear": {"ctdc": (87.5, 87.5), "pirati": (55, 29), "sanad": (98,), "ant": (83.3, 75)},
-}
-MOST_ERROR = 0.03
+# The options of `train`, and the corpora on which each is tried.
+METHODS = {"nb": NAMES, "tr": NAMES, "tr -V 300 -N 250": ("sanad",), "linear": NAMES}
 
 
 def f1(true: Sequence[Sequence[str]], chosen: Sequence[Sequence[str]]) -> tuple[float, float]:
@@ -38,14 +32,12 @@ def predicted(db: Path, model: str, file: Path) -> list[dict[str, float]]:
 def own_row(db: Path, corpus: str, method: str, true: list[list[str]]) -> list[str]:
     rubrika("--db", db, "train", "--name", "tried", "--method", *method.split())
     labels = predicted(db, "tried", CORPORA / f"{corpus}.test.jsonl.gz")
-    scores, target = f1(true, [list(own) for own in labels]), TARGETS[method][corpus]
+    scores = f1(true, [list(own) for own in labels])
     error = calibration_error(
         [score for own in labels for score in own.values()],
         [topic in right for own, right in zip(labels, true, strict=True) for topic in own],
     )
-    missed = any(round(score, 1) < least for score, least in zip(scores, target, strict=False))
-    verdict = "missed" if missed else "ECE missed" if error >= MOST_ERROR else "met"
-    return [method, "{:.1f} / {:.1f}".format(*scores), " / ".join(map(str, target)), f"{error:.3f}", verdict]
+    return [method, "{:.1f} / {:.1f}".format(*scores), f"{error:.3f}"]
 
 
 def peer_row(folder: Path, corpus: str, peer: str, true: list[list[str]]) -> list[str]:
@@ -63,7 +55,7 @@ def peer_row(folder: Path, corpus: str, peer: str, true: list[list[str]]) -> lis
     others = np.sort(scores[~best])[::-1]
     thresholds = [np.inf, *others[np.linspace(0, 4 * len(true), 100, dtype=int)]]
     found = max(f1(true, [topics[row].tolist() for row in best | (scores > cut)]) for cut in thresholds)
-    return [PEERS[peer], "{:.1f} / {:.1f}".format(*found), "", "", ""]
+    return [PEERS[peer], "{:.1f} / {:.1f}".format(*found), ""]
 
 
 def main() -> None:
@@ -85,11 +77,11 @@ def main() -> None:
             rubrika("--db", db, "import", CORPORA / f"{corpus}.train.jsonl.gz", "--lang", LANGUAGES[corpus])
             rows += [
                 [corpus, *own_row(db, corpus, method, true)]
-                for method in TARGETS
-                if corpus in TARGETS[method]
+                for method in METHODS
+                if corpus in METHODS[method]
             ]
             rows += [[corpus, *peer_row(Path(scratch), corpus, peer, true)] for peer in options.peers]
-    headers = ["corpus", "method", "micro / macro F1", "target", f"ECE (under {MOST_ERROR})", ""]
+    headers = ["corpus", "method", "micro / macro F1", "ECE"]
     report("Label quality on the test files", headers, rows)
 
 

@@ -12,14 +12,11 @@ from benchmarks.inputs import recombined
 from benchmarks.measure import CORPORA, Cost, in_turns, python, report, rubrika
 from rubrika.classify.methods import METHODS
 
-COLD_SECONDS = 10
 
-
-def row(name: str, own: Cost, peer_name: str, peer: Cost, target: float) -> list[str]:
+def row(name: str, own: Cost, peer_name: str, peer: Cost) -> list[str]:
     ratio = peer.wall / own.wall
     times = [f"{cost.wall:.1f} ({cost.cpu:.1f})" for cost in (own, peer)]
-    verdict = "met" if ratio >= target else "missed"
-    return [name, times[0], f"{own.peak_mb:.0f}", peer_name, times[1], f"{ratio:.2f}×", f"{target}×", verdict]
+    return [name, times[0], f"{own.peak_mb:.0f}", peer_name, times[1], f"{ratio:.2f}×"]
 
 
 def train(db: Path, method: str) -> Cost:
@@ -34,9 +31,9 @@ def training(db: Path, corpus: Path, rounds: int) -> list[list[str]]:
         rounds=rounds,
     )
     return [
-        row(f"train {method}", cost, "tf-idf + LinearSVC", svc, 2)
+        row(f"train {method}", cost, "tf-idf + LinearSVC", svc)
         if method == "linear"
-        else row(f"train {method}", cost, "CountVectorizer + MultinomialNB", nb, 3)
+        else row(f"train {method}", cost, "CountVectorizer + MultinomialNB", nb)
         for method, cost in zip(METHODS, own, strict=True)
     ]
 
@@ -51,10 +48,7 @@ def cold_starts(db: Path) -> list[list[str]]:
         ):
             with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
                 cost = rubrika("--db", db, *command)
-            verdict = "met" if cost.wall < COLD_SECONDS else "missed"
-            rows.append(
-                [f"{command[0]} {method}", f"{cost.wall:.1f} ({cost.cpu:.1f})", str(COLD_SECONDS), verdict]
-            )
+            rows.append([f"{command[0]} {method}", f"{cost.wall:.1f} ({cost.cpu:.1f})"])
     return rows
 
 
@@ -80,8 +74,8 @@ def labelling(db: Path, corpus: Path, count: int, rounds: int) -> list[list[str]
     peer, *own = in_turns(*contenders, rounds=rounds)
     rows = []
     for method, predict, label in zip(METHODS, own[::2], own[1::2], strict=True):
-        rows.append(row(f"predict {method}", predict, "fastText", peer, 2))
-        rows.append(row(f"label {method}", label, "predict", predict, 1))
+        rows.append(row(f"predict {method}", predict, "fastText", peer))
+        rows.append(row(f"label {method}", label, "predict", predict))
     return rows
 
 
@@ -91,14 +85,14 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="of which the median counts")
     parser.add_argument("--no-cold", action="store_true", help="skip the cold starts")
     options = parser.parse_args()
-    headers = ["", "seconds (CPU)", "peak MB", "beside", "seconds (CPU)", "ratio", "target", ""]
+    headers = ["", "seconds (CPU)", "peak MB", "beside", "seconds (CPU)", "ratio"]
     with tempfile.TemporaryDirectory() as scratch:
         db, corpus = Path(scratch, "store.db"), Path(scratch, "sanad.jsonl")
         corpus.write_bytes(gzip.decompress((CORPORA / "sanad.train.jsonl.gz").read_bytes()))
         rubrika("--db", db, "import", corpus, "--source", "sanad", "--lang", "ar")
         report("Training on sanad, calibration included", headers, training(db, corpus, options.rounds))
         if not options.no_cold:
-            report("Cold start on sanad", ["", "seconds (CPU)", "target", ""], cold_starts(db))
+            report("Cold start on sanad", ["", "seconds (CPU)"], cold_starts(db))
         report(
             f"Labelling {options.articles:,} articles",
             headers,

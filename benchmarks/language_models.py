@@ -33,15 +33,14 @@ from rubrika.ngrams.training_text import TrainingText
 from rubrika.ngrams.vocabulary import count_words, select_sentences
 from rubrika.text.tokens import tokenise
 
-CORPORA = {"ctdc": ("cs", 30), "sanad": ("ar", 36)}
-"""Language, and the target for the fall in perplexity in per cent."""
+CORPORA = {"ctdc": "cs", "sanad": "ar"}
 
 
 class Corpus:
     """The training file as a store and as tokenised text, and the test file as clean articles."""
 
     def __init__(self, name: str, folder: Path) -> None:
-        self.name, self.language, self.folder = name, CORPORA[name][0], folder / name
+        self.name, self.language, self.folder = name, CORPORA[name], folder / name
         if not self.folder.exists():
             for part, preset in (("train", "tokens"), ("test", "raw")):
                 db = make_store(self.folder / part, list(records(f"{name}.{part}")), self.language)
@@ -143,7 +142,6 @@ def summary(corpus: Corpus, sums: list[list[float]]) -> tuple[str, ...]:
         f"{corpus.name}, {len(sums)} articles",
         *(f"{10 ** -(total / totals[0]):.0f}" for total in totals[1:3]),
         f"{clean:.1%} ({low:.1%} to {high:.1%})",
-        f"{CORPORA[corpus.name][1]}%",
         f"{garbled:.1%}",
         f"{garbled / clean:.0%}",
     )
@@ -228,8 +226,8 @@ corpora_option = click.option("--corpus", "names", multiple=True, default=list(C
 @click.pass_obj
 def adapt(folder: Path, names: list[str], articles: int) -> None:
     report(
-        "Perplexity of an unseen article's second half, given the first (target for the share kept: 90%)",
-        ("corpus", "general", "adapted", "fall (95 % interval)", "target", "a quarter wrong", "share kept"),
+        "Perplexity of an unseen article's second half, given the first",
+        ("corpus", "general", "adapted", "fall (95 % interval)", "a quarter wrong", "share kept"),
         [row for name in names for row in adaptation_rows(Corpus(name, folder), articles)],
     )
 
@@ -242,7 +240,7 @@ def adapt(folder: Path, names: list[str], articles: int) -> None:
 @click.pass_obj
 def prune(folder: Path, names: list[str], methods: list[str]) -> None:
     report(
-        "Trigram models pruned to a tenth (target: no worse than OpenGrm)",
+        "Trigram models pruned to a tenth",
         ("corpus", "n-grams", "model", "perplexity"),
         [row for name in names for row in pruning_rows(Corpus(name, folder), methods)],
     )
@@ -267,7 +265,7 @@ def speed(folder: Path, names: tuple[str, ...], rounds: int) -> None:
         build(like=corpus.folder / "other.txt")
         rows.append(("second", f"{time.perf_counter() - wall:.1f}", f"{time.process_time() - cpu:.1f}", ""))
     report(
-        "sanad (targets: adapted twice as fast as opengrm and irstlm; plain no slower than lmplz)",
+        "Building a model of sanad",
         ("run", "seconds", "CPU seconds", "peak MB"),
         rows,
     )

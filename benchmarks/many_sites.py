@@ -161,7 +161,7 @@ def main(sites: tuple[int, ...], articles: int, pages: str) -> None:
         "memory",
         "open files",
     ]
-    report("Many sites (targets: 80 % at 200 sites; under 1.5 GB and 1,024 files at 1,000)", headers, rows)
+    report("Many sites", headers, rows)
 
 
 if __name__ == "__main__":

@@ -23,8 +23,7 @@ from rubrika.ngrams.model import kneser_ney, known_probabilities, perplexity_of
 from rubrika.ngrams.perplexity import compare
 from rubrika.ngrams.vocabulary import Vocabulary
 
-CORPORA = {"sanad": ("ar", 15), "ctdc": ("cs", 10)}
-"""Language, and the target for the mean fall in per cent."""
+CORPORA = {"sanad": "ar", "ctdc": "cs"}
 Articles = Sequence[dict[str, Any]]
 
 
@@ -57,7 +56,7 @@ def _fall(trained_on: Exported, tested_on: Exported, topics: list[str]) -> float
 
 
 def prove_labels(name: str, folder: Path, size: int | None, method: str) -> list[tuple[str, ...]]:
-    language, target = CORPORA[name]
+    language = CORPORA[name]
     articles = list(islice(chain(records(f"{name}.train"), records(f"{name}.test")), size))
     rng = random.Random(0)
     shown = set(rng.sample(range(len(articles)), len(articles) // 5))
@@ -82,10 +81,10 @@ def prove_labels(name: str, folder: Path, size: int | None, method: str) -> list
     # A model's labels also choose its test text. This measure is free of that advantage.
     strict = _fall(exports["rubrika"], exports["editors"], topics)
     return [
-        (name, "Rubrika's", "Rubrika's", f"{ours:.1f} %", f"{target} %", f"{ours / editors:.0%}", "95%"),
-        (name, "Rubrika's", "editors'", f"{strict:.1f} %", f"{target} %", f"{strict / editors:.0%}", "95%"),
-        (name, "editors'", "editors'", f"{editors:.1f} %", "", "100%", ""),
-        (name, "random", "random", f"{chance:.1f} %", "", f"{chance / editors:.0%}", ""),
+        (name, "Rubrika's", "Rubrika's", f"{ours:.1f} %", f"{ours / editors:.0%}"),
+        (name, "Rubrika's", "editors'", f"{strict:.1f} %", f"{strict / editors:.0%}"),
+        (name, "editors'", "editors'", f"{editors:.1f} %", "100%"),
+        (name, "random", "random", f"{chance:.1f} %", f"{chance / editors:.0%}"),
     ]
 
 
@@ -138,15 +137,13 @@ def main(articles: int | None, method: str, only: str | None) -> None:
                     "training labels",
                     "test labels",
                     "fall",
-                    "target",
                     "share of editors' gain",
-                    "target",
                 ),
                 [row for name in names for row in prove_labels(name, Path(scratch, name), articles, method)],
             )
         if only in (None, "like"):
             report(
-                "Perplexity of `--like` beside a random pick of the same size, on ctdc (target: lower)",
+                "Perplexity of `--like` beside a random pick of the same size, on ctdc",
                 ("sample's topic", "tokens", "--like", "random", "fall"),
                 prove_like(Path(scratch, "like"), articles),
             )

@@ -60,10 +60,9 @@ def milliseconds(case: Callable[..., Any], db: Any) -> str:
 def report(db: Path, url: str, size: int) -> None:
     with rubrika.open_store(url) as kept:
         rows = [
-            [name, *(milliseconds(case, each) for each in (db, kept, url)), "100"]
-            for name, case in CASES.items()
+            [name, *(milliseconds(case, each) for each in (db, kept, url))] for name, case in CASES.items()
         ]
-    headers = ["", "SQLite", "PostgreSQL, kept open", "PostgreSQL, connecting each time", "target"]
+    headers = ["", "SQLite", "PostgreSQL, kept open", "PostgreSQL, connecting each time"]
     measure.report(f"Queries on {size:,} articles, ms", headers, rows)
 
 

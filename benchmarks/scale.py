@@ -6,6 +6,7 @@ python -m benchmarks.scale --million    the main path and one more night, at 100
 """
 
 import argparse
+import json
 import shlex
 import sys
 import tempfile
@@ -40,7 +41,11 @@ OTHERS = {
     "runs": "runs()",
     "correct 7 pol": "correct(7, 'pol')",
     "corrections": "corrections()",
-    "versions 7": "versions(7)",
+    "import ../edit.jsonl --source wire --update-text": (
+        "import_files('../edit.jsonl', source='wire', update_text=True)"
+    ),
+    "versions 1": "versions(1)",
+    "revert 1": "revert(1)",
     "train --scheme iptc": "train(scheme='iptc')",
     "label --scheme iptc": "label(scheme='iptc')",
     "lm lm.arpa --like ../sample.txt": "lm('lm.arpa', like='../sample.txt', keep=False)",
@@ -49,7 +54,22 @@ OTHERS = {
     ),
     "export later --after out": "export('later', after='out')",
     "remove 8 --yes": "remove(8)",
+    "readmit --source wire": "readmit(source='wire')",
 }
+# A user's own spider, which gives the same articles to `StorePipeline`.
+SPIDER = """
+import json, sys, scrapy
+from scrapy.crawler import CrawlerProcess
+class Wire(scrapy.Spider):
+    name = "wire"
+    async def start(self):
+        for line in open("../wire.jsonl", "rb"):
+            yield json.loads(line)
+settings = {"ITEM_PIPELINES": {"rubrika.StorePipeline": 1}, "RUBRIKA_DB": sys.argv[1], "LOG_LEVEL": "ERROR"}
+process = CrawlerProcess(settings | {"TELNETCONSOLE_ENABLED": False, "EXTENSIONS_BASE": {}})
+process.crawl(Wire)
+process.start()
+"""
 # What `run` does between its crawl and its export.
 NIGHT = (
     "import_files('../night.jsonl', source='wire'); refresh('wire'); "
@@ -102,6 +122,9 @@ def measure(
         if database == "SQLite" and "copy".startswith(only or ""):
             with server.database() as target:
                 commands["copy"] = rubrika("--db", db, "copy", target)
+    if "StorePipeline".startswith(only or ""):
+        with new_store(database, server) as db:
+            commands["StorePipeline"] = python("-c", SPIDER, db)
     with new_store(database, server) as db:
         seconds = map(float, python("-c", CALLS, db, *steps.values()).stdout.split())
         return commands, dict(zip(steps, seconds, strict=True))
@@ -123,6 +146,9 @@ def main() -> None:
         Path("mix.toml").write_text("words = 500_000\ntemperature = 2\n")
         for size in (small, 10 * small):
             recombined(corpus, size, Path("wire.jsonl"))
+            with Path("wire.jsonl").open("rb") as wire:
+                first = json.loads(next(wire))
+            Path("edit.jsonl").write_text(json.dumps(first | {"text": f"{first['text']} Opraveno."}))
             for database, sizes in results.items():
                 sizes.append(measure(database, server, arguments.million, tuple(arguments.only)))
     for database, ((few, few_calls), (many, many_calls)) in results.items():

@@ -12,12 +12,7 @@ from benchmarks.measure import CORPORA, SHARED, python, report, rubrika
 from rubrika.classify.methods import METHODS
 
 OTHER_PUBLISHER = {"ctdc": "pirati", "sanad": "ant", "ant": "sanad"}
-TARGETS = {
-    "no labels": {"ctdc": 82, "sanad": 85, "ant": 82},
-    "another publisher's labels": {"sanad": 88, "ant": 88},
-    "its own labels": {"ctdc": 92, "sanad": 95, "ant": 90},
-}
-MOST_IMBALANCE = 8
+SEEN = ("no labels", "another publisher's labels", "its own labels")
 
 
 def add_source(db: Path, corpus: str, labelled: bool, count: int | None) -> None:
@@ -37,9 +32,7 @@ def measure(db: Path, corpus: str, seen: str, method: str | None) -> list[str]:
     answers.write_text(predicted.stdout, encoding="utf-8")
     printed = python(SHARED / "tools" / "scheme_score.py", corpus, test, answers).stdout
     accuracy, balanced = (float(part.split()[1]) for part in printed.split(","))
-    target = TARGETS[seen].get(corpus)
-    verdict = "met" if accuracy >= (target or 0) and balanced >= accuracy - MOST_IMBALANCE else "missed"
-    figures = f"{accuracy:.1f} / {balanced:.1f}", str(target or ""), verdict, f"{cost.cpu:.0f}"
+    figures = f"{accuracy:.1f} / {balanced:.1f}", f"{cost.cpu:.0f}"
     return [corpus, seen, method or "default", *figures, f"{cost.peak_mb:.0f}"]
 
 
@@ -54,11 +47,11 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             # The second case adds a publisher to the store of the first.
             steps = ("mixed", corpus, False), ("mixed", OTHER_PUBLISHER[corpus], True), ("own", corpus, True)
-            for seen, (store, source, labelled) in zip(TARGETS, steps, strict=True):
+            for seen, (store, source, labelled) in zip(SEEN, steps, strict=True):
                 db = Path(scratch, f"{store}.db")
                 add_source(db, source, labelled, options.articles)
                 rows += [measure(db, corpus, seen, method) for method in options.methods]
-    headers = ["corpus", "training sees", "method", "accuracy / balanced", "target", "", "CPU s", "peak MB"]
+    headers = ["corpus", "training sees", "method", "accuracy / balanced", "CPU s", "peak MB"]
     report("The iptc scheme on the test files", headers, rows)
 
 
