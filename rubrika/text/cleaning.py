@@ -184,7 +184,8 @@ def _cut_sign_off(lines: list[str], desk: Newsroom, dropped: Counter[str]) -> No
 
 def _cut_broken_ending(body: list[list[str]], dropped: Counter[str]) -> None:
     """A teaser stops in the middle of a sentence, perhaps before a link such as "Read more"."""
-    if not (body and _BREAKS_OFF.search(" ".join(body[-1][-2:])[-_LONGEST_ENDING:])):
+    ending = " ".join(body[-1][-2:])[-_LONGEST_ENDING:] if body else ""
+    if not (("…" in ending or "..." in ending) and _BREAKS_OFF.search(ending)):
         return
     cut = len(body[-1]) - (1 if _BREAKS_OFF.search(body[-1][-1]) else 2)
     # One that has nothing else is left to the filter of stubs.
