@@ -13,6 +13,7 @@ _CUE = re.compile(r"^(?:\d+\n)?[\d:.,]+ *--> *[\d:.,]+.*$|\AWEBVTT.*", re.M)
 _NOT_WORDS = re.compile(
     r"</?[^\W\d][^<>\s]{0,20}>|\[[a-z_-]{1,20}\]|\[NOISE\]|\+\+\w{1,20}\+\+|(?<=\w)\(\d\)"
 )
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # Kaldi's `text` opens each line with an id, such as `spk1_0042`.
 _UTTERANCE_ID = re.compile(r"(?=\S*\d)(?=\S*[A-Za-z_-])[!-~]+(?: |$)")
 _STOP = re.compile(r"[^\W\d_]{3}[.!?؟](?!\w)")
@@ -22,7 +23,7 @@ _WIDEST_COLUMN = 160
 
 def transcript_sentences(text: str, language: str | None, preset: str, *, merge: bool = False) -> str:
     """A sentence a line. In a text without punctuation, every line end is taken for a sentence's end."""
-    text = _NOT_WORDS.sub(" ", _CUE.sub("", "\n".join(text.splitlines())))
+    text = _NOT_WORDS.sub(" ", _CUE.sub("", _COLOUR.sub("", "\n".join(text.splitlines()))))
     lines = [" ".join(line.split()) for line in text.split("\n")]
     filled = list(filter(None, lines))
     if len(filled) > 1 and all(map(_UTTERANCE_ID.match, filled)):

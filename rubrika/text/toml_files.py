@@ -21,18 +21,31 @@ Shape = TypeVar("Shape", bound=msgspec.Struct)
 def read_toml(path: Path, shape: type[Shape]) -> Shape:
     if path.stat().st_size > MAX_BYTES:
         raise RubrikaError(f"{path} is over {MAX_BYTES >> 20} MB, which no file of settings is")
+    text = decode(path.read_bytes())
     try:
-        document = tomllib.loads(decode(path.read_bytes()))
+        document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        escapes = re.search(r"\\|hex value|Unicode scalar", str(error))
-        hint = "; put patterns and Windows paths in 'single quotes'" if escapes else ""
-        raise RubrikaError(f"{path} is not valid TOML: {error}{hint}") from None
+        raise RubrikaError(f"{path} is not valid TOML: {error}{_hint(str(error), text)}") from None
     except RecursionError:
         raise RubrikaError(f"{path} is nested too deeply for a file of settings") from None
     try:
         return msgspec.convert(document, shape)
     except msgspec.ValidationError as error:
         raise RubrikaError(f"{path}: {_explained(str(error), shape, document)}") from None
+
+
+def _hint(message: str, text: str) -> str:
+    if re.search(r"\\|hex value|Unicode scalar", message):
+        return "; put patterns and Windows paths in 'single quotes'"
+    if not (place := re.search(r"line (\d+), column (\d+)", message)):
+        return ""
+    line, column = text.split("\n")[int(place[1]) - 1], int(place[2]) - 1
+    culprit = line[column : column + 1]
+    if culprit.isspace() and not culprit.isascii():
+        return "; that is a no-break space, so type a plain one"
+    if culprit.isalpha() and "=" not in line[:column] and ("=" in line or line.startswith("[")):
+        return '; put a name with spaces or letters beyond A to Z in "quotes"'
+    return ""
 
 
 def _explained(message: str, shape: type[msgspec.Struct], document: dict[str, Any]) -> str:

@@ -98,3 +98,19 @@ def test_a_missing_scheme_and_too_many_examples_are_refused(load, monkeypatch):
     monkeypatch.setattr(scheme_module, "MAX_EXAMPLE_BYTES", 10)
     with pytest.raises(RubrikaError, match="import them as a source"):
         load('[topics]\na = "x"\nb.example_files = "beats.toml"')
+
+
+@pytest.mark.parametrize(
+    ("line", "hint"),
+    [
+        ('počasí = "déšť"', "quotes"),
+        ('رياضة = "مباراة"', "quotes"),
+        ('local news = "town"', "quotes"),
+        ("[topics.počasí]", "quotes"),
+        ('rain =\N{NO-BREAK SPACE}"rain"', "no-break space"),
+    ],
+)
+def test_a_name_that_toml_does_not_take_is_explained(tmp_path, line, hint):
+    (path := tmp_path / "own.toml").write_text(f'[topics]\nsport = "goal"\n{line}\n', encoding="utf-8")
+    with pytest.raises(RubrikaError, match=f"line 3.*{hint}"):
+        load_scheme(path)

@@ -243,6 +243,7 @@ def test_spoken_spells_the_numbers_of_the_articles_and_of_the_sample(sqlite_db, 
         "WEBVTT\n\n00:01.000 --> 00:02.500 align:left\nDobrý den\n\n"
         "00:03.000 --> 00:04.000\nzačínají zprávy\n",
         "spk1_001 DOBRÝ <UNK> DEN\nspk1_002\nspk1_003 začínají [noise] zprávy",
+        "\x1b[32mdobrý den\x1b[0m\nzačínají zprávy",
         "<s> dobrý(2) <sil> den </s>\n<s> ++BREATH++ začínají zprávy </s>",
     ],
 )
