@@ -23,14 +23,11 @@ from benchmarks.inputs import records
 from benchmarks.measure import report
 from benchmarks.perplexity import make_store
 from rubrika.api import language_models
-from rubrika.ngrams import adaptation, mixture
 from rubrika.ngrams.arpa import write_arpa
 from rubrika.ngrams.building import Builder
 from rubrika.ngrams.counts import select, with_only
-from rubrika.ngrams.fitting import rescale
 from rubrika.ngrams.model import Model, Terms
 from rubrika.ngrams.training_text import TrainingText
-from rubrika.ngrams.vocabulary import count_words, select_sentences
 from rubrika.text.tokens import tokenise
 
 CORPORA = {"ctdc": "cs", "sanad": "ar"}
@@ -269,35 +266,6 @@ def speed(folder: Path, names: tuple[str, ...], rounds: int) -> None:
         ("run", "seconds", "CPU seconds", "peak MB"),
         rows,
     )
-
-
-@main.command()
-@click.pass_obj
-def priors(folder: Path) -> None:
-    """Fit the log weights of rubrika/ngrams/adaptation.py, on articles of the training files alone."""
-    observed, rng = [], random.Random(0)
-    for name, count in (("ctdc", 100), ("sanad", 40)):
-        corpus = Corpus(name, folder)
-        articles = corpus.articles("train")
-        stored = [
-            SimpleNamespace(id=0, topics=a.topics, data="\n".join(a.sentences).encode()) for a in articles
-        ]
-        text = TrainingText([stored[2 * count :]], corpus.language, 3, raw=False)
-        for first, second in list(halves(articles[: 2 * count]))[:count]:
-            scored = text.vocabulary.encode(second)
-            scored = select_sentences(scored, ~text.has_sentences(scored))
-            for lines in (first, garble(first, text.vocabulary.words[3:], rng)):
-                vocabulary = text.vocabulary.copy()
-                sample = vocabulary.learn(["\n".join(lines)])
-                stems = text.stems_of(vocabulary)
-                topics = adaptation.find_topics(text, stems[sample])[:1]
-                parts = adaptation.broad_parts(text, topics)
-                parts += adaptation.narrow_parts(text, sample, stems, count_words(sample))
-                shares = np.array([part.prior.share for part in parts])
-                observed.append(mixture.observe(rescale(parts, shares, stems), scored))
-    best = mixture.fit(np.concatenate(observed, axis=-1), len(stems), np.zeros((3, len(parts))), 0.7)
-    rows = [(p.name, p.articles, *own.round(1)) for p, own in zip(parts, (best - best[:, :1]).T, strict=True)]
-    report("Log weights", ("part", "articles", "unigrams", "bigrams", "longer"), rows)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from rubrika.ngrams.vocabulary import (
     sentence_starts,
 )
 
-# `python -m benchmarks.language_models priors` fits the log weights, on training articles of ctdc and sanad.
+# The log weights were fitted on training articles of ctdc and sanad: from the first half, for the second.
 GENERAL = Prior((0, 0, 0), 0.2, True)
 TOPIC = Prior((0.4, 0.1, 0.4), 0.1, True)
 # By the number of articles.
