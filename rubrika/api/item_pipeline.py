@@ -1,6 +1,7 @@
 """`rubrika.StorePipeline`: the item pipeline through which users' own Scrapy spiders fill the store."""
 
 import logging
+import threading
 from contextlib import ExitStack
 from typing import Any, Self
 
@@ -25,6 +26,8 @@ log = logging.getLogger("rubrika.pipeline")
 # Items wait until there are this many, or for this long. A kill loses no more than that.
 _BATCH_ITEMS = 200
 _BATCH_SECONDS = 5
+_MOST_WAITING = 3000
+"""While the store is busy."""
 
 
 class StorePipeline:
@@ -41,8 +44,10 @@ class StorePipeline:
         self._waiting: list[Row] = []
         self._seen = 0
         self._writing = DeferredLock()
+        self._writer_is_idle = threading.Event()
+        self._writer_is_idle.set()
         self._resources = ExitStack()
-        self._timer = create_looping_call(lambda: deferred_from_coro(self._flush()))
+        self._timer = create_looping_call(self._flush_soon)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -58,8 +63,11 @@ class StorePipeline:
     async def process_item(self, item: Any) -> Any:
         self._seen += 1
         self._waiting.append(Row(self._seen, ItemAdapter(item).asdict()))
-        if len(self._waiting) >= _BATCH_ITEMS:
+        if len(self._waiting) >= _BATCH_ITEMS and not self._writing.locked:
             await self._flush()
+        elif len(self._waiting) >= _MOST_WAITING:
+            # Scrapy never holds back the items of a spider's `start`, so only stalling it bounds the memory.
+            self._writer_is_idle.wait(_BATCH_SECONDS)
         return item
 
     async def close_spider(self) -> None:
@@ -73,11 +81,17 @@ class StorePipeline:
                 with self._store.write() as connection:
                     review_keywords(connection, self._source)
 
+    def _flush_soon(self) -> None:
+        """Scrapy's timer stops if its function returns a Deferred."""
+        if not self._writing.locked:
+            deferred_from_coro(self._flush())
+
     async def _flush(self) -> None:
         await maybe_deferred_to_future(self._writing.acquire())
         items, self._waiting = self._waiting, []
         try:
             if items:
+                self._writer_is_idle.clear()
                 await run_in_thread(self._write, items)
         except RubrikaError as error:
             # They get another try as the spider closes. To crawl on would only lose more.
@@ -92,9 +106,12 @@ class StorePipeline:
     def _write(self, items: list[Row]) -> None:
         problems = self._intake.result.problems
         listed = len(problems)
-        found = with_languages(list(read_items(items, self._source, self._options)), self._languages)
-        for count in self._intake.store(self._store, [self._intake.sort_out(found)]):
-            log.debug("wrote %d items", count)
+        try:
+            found = with_languages(list(read_items(items, self._source, self._options)), self._languages)
+            for count in self._intake.store(self._store, [self._intake.sort_out(found)]):
+                log.debug("wrote %d items", count)
+        finally:
+            self._writer_is_idle.set()
         for problem in problems[listed:]:
             log.warning("item %s was not stored: %s %s", problem.line, problem.reason, problem.detail)
 

@@ -90,3 +90,27 @@ def test_a_store_that_cannot_be_opened_stops_the_spider(crawl, tmp_path):
     (tmp_path / "other.db").write_text("not a store, and long enough to tell" * 100)
     log = crawl([{"text": "Prší."}], tmp_path / "other.db")
     assert "other.db" in log and "item_scraped_count" not in log
+
+
+def test_a_slow_spiders_items_are_written_while_it_runs(crawl, sqlite_db, tmp_path):
+    start = """
+        import asyncio, rubrika
+        for n in (1, 2):
+            yield {"id": n, "text": f"Zpráva číslo {n}."}
+            for _ in range(300):
+                await asyncio.sleep(0.2)
+                if rubrika.count_matches(db=self.settings["RUBRIKA_DB"]) == n:
+                    self.logger.info("written: %d", n)
+                    break
+    """
+    (tmp_path / "spider.py").write_text(SPIDER.replace("yield scrapy.Request(self.feed)", start.strip()))
+    log = crawl([], sqlite_db)
+    assert "written: 2" in log and "Traceback" not in log
+
+
+@pytest.mark.parametrize("reactor", ["asyncioreactor.AsyncioSelectorReactor", "selectreactor.SelectReactor"])
+def test_a_flood_of_items_from_start_is_stored(crawl, sqlite_db, tmp_path, reactor):
+    start = 'for n in range(4000): yield {"id": n, "text": f"Zpráva {n}.", "published": "2025-01-01"}'
+    (tmp_path / "spider.py").write_text(SPIDER.replace("yield scrapy.Request(self.feed)", start))
+    log = crawl([], sqlite_db, "-s", f"TWISTED_REACTOR=twisted.internet.{reactor}")
+    assert "'item_scraped_count': 4000" in log and "'rubrika/added': 4000" in log
