@@ -17,6 +17,7 @@ from rubrika.crawler.queueing import new_page
 from rubrika.crawler.spiders.articles import ArticleSpider
 from rubrika.crawler.wordpress import sampling
 from rubrika.crawler.wordpress.api import Progress
+from rubrika.crawler.wordpress.closed_posts import TAKEN_BACK
 from rubrika.crawler.wordpress.posts import PROTECTED, STORED_TYPE, Post
 from rubrika.errors import RubrikaError
 from rubrika.storage.queue import pages as queue
@@ -131,9 +132,11 @@ class PostStore:
         )
         self._samples_for_traits -= max(0, len(chosen) - least)
         self._posts_until_sample += _POSTS_A_SAMPLE * bool(least) - len(wanted)
-        # An earlier crawl of the pages may have met a reservation.
+        # An earlier crawl of the pages may have met a reservation or a paywall.
         reserved = [
-            each for each in wanted if (row := rows.get(each.page.key)) and row.reason == TDM_RESERVED
+            each
+            for each in wanted
+            if (row := rows.get(each.page.key)) and row.reason in (TDM_RESERVED, TAKEN_BACK)
         ]
         samples = reserved[:1] + [wanted[number] for number in chosen]
         unread = [each.post.id for each in samples if not await self._matches(each)]

@@ -15,14 +15,16 @@ from rubrika.storage.tables.crawl import page_bodies, pages
 class NewArticle(NamedTuple):
     id: int
     has_section: bool
-    """One that is not also among its keywords, as when a feed has named a tag in place of a section."""
+    """False also where a feed has named one of its tags in place of a section."""
     day: date | None
     page_id: int
 
 
 def articles_after(connection: Connection, source: str, after: int) -> list[NewArticle]:
     """The source's crawled articles with a higher id, in order."""
-    has_section = exists().where(article_topics.c.article_id == articles.c.id, article_topics.c.section_only)
+    is_no_tag = exists().where(article_topics.c.article_id == articles.c.id, article_topics.c.section_only)
+    is_its_own = articles.c.section.is_distinct_from(pages.c.section)
+    has_section = articles.c.section.is_not(None) & (is_its_own | is_no_tag)
     query = (
         select(articles.c.id, has_section, articles.c.published_on, pages.c.id)
         .join(pages, pages.c.id == articles.c.page_id)

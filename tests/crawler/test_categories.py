@@ -76,8 +76,19 @@ def test_categories_that_only_the_side_column_of_articles_links_to(paper, crawl,
     assert sections(rows) == dict(zip(paper.listed, ["Town", "Town", "Sport"], strict=True))
 
 
-def test_no_listing_is_read_where_articles_show_their_section(paper, crawl, rows):
-    paper.publish(4, head='<meta property="article:section" content="Harbour">')
+@pytest.mark.parametrize("tag", ["", '<meta property="article:tag" content="Harbour">'])
+def test_no_listing_is_read_where_articles_show_their_section(paper, crawl, rows, tag):
+    paper.publish(4, head=f'<meta property="article:section" content="Harbour">{tag}')
     file_under(paper, {"Town": paper.listed})
     crawl(paper.url)
     assert (set(sections(rows).values()), paper.asked("/categories/")) == ({"Harbour"}, [])
+
+
+def test_a_tag_that_a_feed_names_first_gives_way_to_the_category(paper, crawl, rows, db):
+    [path] = paper.publish(head='<meta property="article:tag" content="boats">')
+    paper.pages["/"] = "<link rel=alternate type=application/rss+xml href=/feed>"
+    item = f"<item><link>{paper.url}{path}</link><category>boats</category></item>"
+    paper.pages["/feed"] = f"<rss><channel>{item}</channel></rss>"
+    file_under(paper, {"Town": [path]})
+    crawl(paper.url, db=db)
+    assert rows("SELECT section FROM articles", db) == ["Town"]
