@@ -78,12 +78,11 @@ def read_corpus(folder: Path) -> list[dict[str, Any]]:
         text = re.sub(r"\$([\d,.]*\d(?: [mb]illion)?)", r"\1 dollars", text).replace("%", " per cent")
         return re.sub(r"\d+(?:,\d{3})*(?:\.\d+)?", spell, text)
 
-    articles = [
-        article
-        for read in (read_reuters if (folder / "cats.txt").exists() else read_abc)(folder)
-        for article in [read | {"title": spelt(read["title"]), "text": spelt(read["text"])}]
-        if transcript_sentences(f"{article['title']}\n{article['text']}", "en", "raw").count("\n") >= 3
-    ]
+    articles = []
+    for article in (read_reuters if (folder / "cats.txt").exists() else read_abc)(folder):
+        title, text = spelt(article["title"]), spelt(article["text"])
+        if transcript_sentences(f"{title}\n{text}", "en", "raw").count("\n") >= 3:
+            articles.append(article | {"title": title, "text": text})
     random.Random(0).shuffle(articles)
     return articles
 

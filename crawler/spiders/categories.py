@@ -60,14 +60,6 @@ class CategorySpider(DiscoverySpider):
             yield request
 
     async def backfill(self) -> None:
-        indexes = [url for url in self._sitemaps.categories if not label_kind(url)]
-        indexes += [self.profile.url] * any(address_kind(url) == "category" for url in self._front_page.links)
-        # Hugo writes both of these, and a theme may link to only one.
-        indexes += [
-            url.removesuffix("tags/") + "categories/"
-            for url in self._front_page.links
-            if url.endswith("/tags/")
-        ][:1]
         if self.crawl.finished or self.profile.article.section != ():
             return
         new = await self.store.read(sections.articles_after, self.source, await self.bookmark() or 0)
@@ -75,12 +67,7 @@ class CategorySpider(DiscoverySpider):
         self._waiting = {article.page_id for article in lacking}
         self._oldest = min((article.day for article in lacking if article.day), default=date.max)
         if 2 * len(lacking) > len(new):
-            if not indexes:
-                # An article's side column may name the categories, where the front page does not.
-                for page in await self.store.read(sections.pages_by_id, [lacking[-1].page_id]):
-                    with suppress(Rejection):
-                        encoding = self.profile.article.encoding
-                        indexes = self._read_index(Document(page.body, page.url, page.content_type, encoding))
+            indexes = self._named_indexes() or await self._indexes_beside(lacking[-1].page_id)
             for request in self._requests(indexes, self.parse_index):
                 await self.follow(request)
             for url, name in self._categories().items():
@@ -89,6 +76,22 @@ class CategorySpider(DiscoverySpider):
             await self._label()
         if new and not (self.unsure or self.crawl.stopped):
             await self.store.write(site_state.set_bookmark, self.source, self.name, new[-1].id)
+
+    def _named_indexes(self) -> list[str]:
+        """The lists of categories that the sitemaps and the front page lead to."""
+        indexes = [url for url in self._sitemaps.categories if not label_kind(url)]
+        indexes += [self.profile.url] * any(address_kind(url) == "category" for url in self._front_page.links)
+        # Hugo writes both of these, and a theme may link to only one.
+        tags = [url for url in self._front_page.links if url.endswith("/tags/")]
+        return indexes + [url.removesuffix("tags/") + "categories/" for url in tags[:1]]
+
+    async def _indexes_beside(self, page_id: int) -> list[str]:
+        """An article's side column may name the categories, where the front page does not."""
+        encoding = self.profile.article.encoding
+        for page in await self.store.read(sections.pages_by_id, [page_id]):
+            with suppress(Rejection):
+                return self._read_index(Document(page.body, page.url, page.content_type, encoding))
+        return []
 
     def _categories(self) -> dict[str, str]:
         """Nikola lists its tags under /categories/ too, and marks the real ones with `cat_`."""

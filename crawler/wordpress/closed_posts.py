@@ -11,7 +11,7 @@ from rubrika.crawler.wordpress.sampling import CLOSED, difference
 from rubrika.storage.articles.writing import exclude_articles
 from rubrika.storage.queue import bodies
 
-TAKEN_BACK = "stored from the API, and reserved or paywalled on its page"
+CLOSED_ON_PAGE = "stored from the API, and reserved or paywalled on its page"
 
 
 def take_back_closed_posts(connection: Connection, items: Iterable[PageItem]) -> None:
@@ -26,7 +26,7 @@ def take_back_closed_posts(connection: Connection, items: Iterable[PageItem]) ->
         item = revisits[id_]
         if difference(msgspec.json.decode(stored.body, type=Post), item) in CLOSED:
             closed.append(id_)
-            item.take_back(TAKEN_BACK)
+            item.take_back(CLOSED_ON_PAGE)
     if closed:
         exclude_articles(connection, closed)
         # Or `reextract` would bring the articles back.

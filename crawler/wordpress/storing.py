@@ -17,7 +17,7 @@ from rubrika.crawler.queueing import new_page
 from rubrika.crawler.spiders.articles import ArticleSpider
 from rubrika.crawler.wordpress import sampling
 from rubrika.crawler.wordpress.api import Progress
-from rubrika.crawler.wordpress.closed_posts import TAKEN_BACK
+from rubrika.crawler.wordpress.closed_posts import CLOSED_ON_PAGE
 from rubrika.crawler.wordpress.posts import PROTECTED, STORED_TYPE, Post
 from rubrika.errors import RubrikaError
 from rubrika.storage.queue import pages as queue
@@ -136,7 +136,7 @@ class PostStore:
         reserved = [
             each
             for each in wanted
-            if (row := rows.get(each.page.key)) and row.reason in (TDM_RESERVED, TAKEN_BACK)
+            if (row := rows.get(each.page.key)) and row.reason in (TDM_RESERVED, CLOSED_ON_PAGE)
         ]
         samples = reserved[:1] + [wanted[number] for number in chosen]
         unread = [each.post.id for each in samples if not await self._matches(each)]

@@ -101,10 +101,12 @@ def stored_pages(connection: Connection, source: str, after: int = 0, limit: int
 
 
 def of_type(connection: Connection, page_ids: Collection[int], content_type: str) -> dict[int, StoredPage]:
+    if not page_ids:
+        return {}
     query = select(page_bodies).where(
         among(connection, page_bodies.c.page_id, page_ids), content_type == _TYPE
     )
-    return {row.page_id: StoredPage(*row) for row in connection.execute(query)} if page_ids else {}
+    return {row.page_id: StoredPage(*row) for row in connection.execute(query)}
 
 
 def requeue_type(connection: Connection, source: str, content_type: str) -> None:

@@ -9,7 +9,7 @@ from uuid import uuid4
 import pytest
 
 import rubrika
-from rubrika.crawler.wordpress.closed_posts import TAKEN_BACK
+from rubrika.crawler.wordpress.closed_posts import CLOSED_ON_PAGE
 from tests.sites.posts import invented_posts, mistakes, stored_articles
 
 COUNT = 20
@@ -173,9 +173,9 @@ def test_one_closed_page_has_all_posts_from_the_api_checked(site, closing, db, t
     site.php("update_option('closed', $in)", [missed.id, new.id])
     site.plugin(closing.replace("CLOSED", "is_single(get_option('closed'))"))
     run = crawl()
-    assert run.rejected[TAKEN_BACK] == 1 and exported() - {new.url} == everything - {missed.url}
+    assert run.rejected[CLOSED_ON_PAGE] == 1 and exported() - {new.url} == everything - {missed.url}
     rubrika.reextract(run.source, db=db)
-    assert not crawl().rejected[TAKEN_BACK] and missed.url not in exported()
+    assert not crawl().rejected[CLOSED_ON_PAGE] and missed.url not in exported()
     site.php("update_option('closed', [-1])")
     crawl(rights="licensed")
     assert missed.url in exported()
